@@ -1,0 +1,1 @@
+"""The data model: trees, splits, site likelihoods and partitions."""
