@@ -1,0 +1,178 @@
+"""Files of trees: Newick lists, CONSEL's and PAML's counted lists, and NEXUS."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+from cladeconf.errors import InputError
+from cladeconf.formats.newick import parse_newick
+from cladeconf.formats.nexus import Statement, block_begun, read_commands, read_statements
+from cladeconf.formats.text import FilePath, excerpt, located, open_text
+from cladeconf.model.tree import Tree
+
+TreeSource = FilePath | Sequence[str]
+
+_TREE_TEXT = re.compile(r"\A\s*[(\[]|[;\n]")
+_COUNT_HEADER = re.compile(r"^[ \t]*(?:\d+[ \t]+)?(\d+)[ \t]*\n", re.MULTILINE)
+_PLAIN_NUMBER = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
+_REMARK = re.compile(r"\s*#(?!\d)")
+
+
+def read_trees(source: TreeSource) -> list[Tree]:
+    """Read every tree of a file, of Newick or NEXUS text, or of a sequence of Newick strings."""
+    return list(iter_trees(source))
+
+
+def iter_trees(source: TreeSource) -> Iterator[Tree]:
+    """Yield the trees that `read_trees` returns, without holding them all."""
+    if isinstance(source, str) and _TREE_TEXT.search(source) and not os.path.exists(source):  # noqa: PTH110 (Path.exists raises on long text)
+        with located("the tree text"):
+            yield from _trees_of_text(source)
+    elif isinstance(source, str | os.PathLike):
+        with open_text(source) as lines:
+            yield from _trees(read_statements(_without_remarks(lines)))
+    else:
+        number = 0
+        for number, text in enumerate(source, 1):
+            with located(f"tree string {number}"):
+                if not isinstance(text, str):
+                    raise InputError(f"this is a {type(text).__name__}. Give Newick text.")
+                yield from _trees_of_text(text)
+        if not number:
+            raise InputError("The list of trees is empty. Give at least one Newick string.")
+
+
+def _trees_of_text(text: str) -> Iterator[Tree]:
+    # A typed string may leave out its last ';'. In a file, that is a sign of truncation.
+    lines = io.StringIO(text.removeprefix("\ufeff"), newline=None)
+    statements = read_statements(_without_remarks(lines))
+    return _trees(replace(each, closed=each.closed or "(" in each.text) for each in statements)
+
+
+def _without_remarks(lines: Iterable[str]) -> Iterator[str]:
+    """Blank the lines that start with '#', unless the file is NEXUS."""
+    lines = iter(lines)
+    for line in lines:
+        if line.lstrip()[:6].lower() == "#nexus":
+            yield line
+            yield from lines
+        else:
+            yield "\n" if _REMARK.match(line) else line
+
+
+def _trees(statements: Iterator[Statement]) -> Iterator[Tree]:
+    first = next(statements, Statement(closed=False))
+    statements = chain([first], statements)
+    trees = _nexus_trees(statements) if block_begun(first) else _newick_trees(statements)
+    tree = next(trees, None)
+    if tree is None:
+        raise InputError("it holds no tree. Give Newick trees, or NEXUS with a trees block.")
+    yield tree
+    yield from trees
+
+
+def _nexus_trees(statements: Iterable[Statement]) -> Iterator[Tree]:
+    numbered: dict[str, str] = {}
+    table: dict[str, str] = {}
+    count = 0
+    for block, command, rest in read_commands(statements):
+        is_tree = block == "trees" and command in ("tree", "utree")
+        count += is_tree
+        with located(f"line {rest.line}, tree {count}" if is_tree else f"line {rest.line}"):
+            if command == "taxlabels":
+                taxa = rest.words()
+                numbered = {str(number): taxon for number, taxon in enumerate(taxa, 1)}
+                numbered |= {taxon: taxon for taxon in taxa}
+            elif command == "begin":
+                table = numbered
+            elif block == "trees" and command == "translate":
+                table = _translation(rest)
+            elif is_tree:
+                name, _, newick = rest.text.partition("=")
+                if not newick.strip().startswith("("):
+                    raise InputError("no tree follows. Write it as: tree name = (...);")
+                name = rest.unquote(name.strip().removeprefix("*"))
+                yield parse_newick(replace(rest, text=newick), name, partial(_translate, table))
+            elif block == "trees" and "(" in rest.text and command not in ("title", "link"):
+                raise InputError("this is not a tree command. Write it as: tree name = (...);")
+
+
+def _translation(statement: Statement) -> dict[str, str]:
+    table: dict[str, str] = {}
+    for entry in filter(str.strip, statement.text.split(",")):
+        key, *name = map(statement.unquote, entry.split())
+        if len(name) != 1 or key in table:
+            raise InputError(
+                f"the translate entry {excerpt(key)} is repeated or is not a key and one name. "
+                "Put commas between entries, and quote names that hold blanks."
+            )
+        table[key] = name[0]
+    return {name: name for name in table.values()} | table
+
+
+def _translate(table: dict[str, str], labels: list[str]) -> list[str]:
+    if not table:
+        return labels
+    for label in labels:
+        if label not in table and label.isdigit():
+            raise InputError(f"leaf {label} is not in the translate table or taxa block. Add it.")
+    return [table.get(label, label) for label in labels]
+
+
+def _newick_trees(statements: Iterable[Statement]) -> Iterator[Tree]:
+    """Yield a list's trees, named by the labels after them if those can serve as names."""
+    labelled = _labelled_trees(statements)
+    for tree, label in labelled:
+        if not label or _PLAIN_NUMBER.fullmatch(label):
+            yield tree
+            yield from (tree for tree, _ in labelled)
+            return
+        trees, labels = zip((tree, label), *labelled, strict=True)
+        names = {label for label in labels if label and not _PLAIN_NUMBER.fullmatch(label)}
+        for each, name in zip(trees, labels, strict=True):
+            yield replace(each, name=name) if len(names) == len(trees) else each
+
+
+def _labelled_trees(statements: Iterable[Statement]) -> Iterator[tuple[Tree, str]]:
+    """Yield each tree with the text that follows its ';' on the same line."""
+    tree, count, declared = None, 0, None
+    for statement in statements:
+        before, bracket, newick = statement.text.partition("(")
+        line = statement.line + before.lstrip().count("\n")
+        if tree:
+            label, newline, rest = before.partition("\n")
+            if bracket and not newline:
+                label, rest = "", label
+            with located(f"line {statement.line}"):
+                yield tree, statement.unquote(label)
+            tree, before = None, rest
+        elif not count:
+            header = _COUNT_HEADER.search(before)
+            declared = int(header[1]) if header else None
+            if not bracket and not statement.closed:
+                return
+            if bracket and ")" not in before:
+                before = before.rpartition("\n")[2]  # Only a title or a count can be above.
+        if count == declared and before.lstrip().startswith("//"):
+            break  # PAML's files end so, and notes follow.
+        if not bracket and not before.strip():
+            continue
+        count += 1
+        with located(f"line {line}, tree {count}"):
+            if not bracket or re.search(r"[,)\n]", before.strip()):
+                raise InputError(f"{excerpt(before)} is not a Newick tree. Correct or remove it.")
+            name = statement.unquote(before.strip().rstrip("=:"))
+            tree = parse_newick(replace(statement, text=bracket + newick), name)
+            if not statement.closed:
+                raise InputError("no ';' ends it. Add one, or copy the file again if it is cut.")
+    if tree:
+        yield tree, ""
+    if declared not in (None, count):
+        raise InputError(
+            f"the header announces {declared} trees, but there are {count}. "
+            "Correct the header, or copy the file again if it is cut short."
+        )
