@@ -29,7 +29,7 @@ class _Gene(NamedTuple):
 
 
 def read_partitions(path: FilePath, n_sites: int) -> Partitions:
-    """Read genes that hold each of ``n_sites`` sites once, in the order the file gives them."""
+    """Read genes that hold each of ``n_sites`` sites once, in the order they are defined."""
     with open_text(path) as text:
         lines = list(text)
         if any(map(_NEXUS_LINE.match, lines)):
@@ -98,7 +98,10 @@ def _nexus_genes(lines: list[str]) -> tuple[list[_Gene], dict[str, _Gene]]:
         )
     command, scheme = schemes.get(chosen) or next(iter(schemes.values()))
     with located(f"line {scheme.line}"):
-        return list(_scheme_genes(command, scheme, charsets)), charsets
+        genes = list(_scheme_genes(command, scheme, charsets))
+    # IQ-TREE writes its sites charset after charset, whatever the charpartition's order.
+    rank = {name: position for position, name in enumerate(charsets)}
+    return sorted(genes, key=lambda gene: rank.get(gene.name.lower(), len(rank))), charsets
 
 
 def _scheme_genes(command: str, scheme: Statement, charsets: dict[str, _Gene]) -> Iterator[_Gene]:

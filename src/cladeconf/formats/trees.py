@@ -145,8 +145,8 @@ def _labelled_trees(statements: Iterable[Statement]) -> Iterator[tuple[Tree, str
         line = statement.line + before.lstrip().count("\n")
         if tree:
             label, newline, rest = before.partition("\n")
-            if bracket and not newline:
-                label, rest = "", label
+            if ")" in label or ((bracket or statement.closed) and not newline):
+                label, rest = "", before
             with located(f"line {statement.line}"):
                 yield tree, statement.unquote(label)
             tree, before = None, rest

@@ -37,7 +37,7 @@ def read_any(text: Iterable[str]) -> SiteLikelihoods:
             return reader(chain(start, lines))
         if table.holds_values(line):
             return table.read(chain(head, start, lines))
-        head, line = [line], following
+        head, line = [*head[-1:], line], following
     return table.read(iter(head))
 
 

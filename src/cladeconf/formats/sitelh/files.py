@@ -9,14 +9,11 @@ import numpy as np
 
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.detect import read_any
-from cladeconf.formats.sitelh.lines import numbered_from_one
+from cladeconf.formats.sitelh.lines import ROUNDING_NOISE, numbered_from_one
 from cladeconf.formats.sitelh.paml import PatternLikelihoods
 from cladeconf.formats.sitelh.puzzle import PARTITION_TOTALS
 from cladeconf.formats.text import FilePath, open_text
 from cladeconf.model.site_likelihoods import SiteLikelihoods
-
-# An all-gap site has a log-likelihood of 0, which rounding can push just above it.
-_ROUNDING_NOISE = 1e-4
 
 
 def read_site_likelihoods(paths: Sequence[FilePath]) -> SiteLikelihoods:
@@ -42,10 +39,10 @@ def read_site_likelihoods(paths: Sequence[FilePath]) -> SiteLikelihoods:
 
 def _check_signs(part: SiteLikelihoods) -> None:
     lowest, highest = part.values.min(axis=1), part.values.max(axis=1)
-    for tree in np.flatnonzero((highest > _ROUNDING_NOISE) | (lowest >= 0)):
-        if lowest[tree] < -_ROUNDING_NOISE:
+    for tree in np.flatnonzero((highest > ROUNDING_NOISE) | (lowest >= 0)):
+        if highest[tree] > 0 and lowest.min() < -ROUNDING_NOISE:
             advice = "Remove anything else, such as differences, rates or totals."
-        elif highest[tree] > 1 + _ROUNDING_NOISE:
+        elif highest[tree] > 1 + ROUNDING_NOISE:
             advice = "The values look like minus lnL: change their sign."
         elif highest[tree] > 0:
             advice = "The values look like plain likelihoods: take their natural logarithms."

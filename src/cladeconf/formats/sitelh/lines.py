@@ -13,6 +13,8 @@ from cladeconf.errors import InputError
 from cladeconf.formats.text import excerpt
 
 CUT_SHORT = "The file seems cut short: copy it again, or let the program finish."
+# An all-gap site has a log-likelihood of 0, which rounding can push just above it.
+ROUNDING_NOISE = 1e-4
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _NEGATIVE_DECIMAL = re.compile(r"-(\d+)[.,]?(\d*)(?![\deE.])")

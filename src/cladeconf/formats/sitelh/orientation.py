@@ -9,7 +9,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.errors import InputError, name_some
-from cladeconf.formats.sitelh.lines import numbered_from_one
+from cladeconf.formats.sitelh.lines import ROUNDING_NOISE, numbered_from_one
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 _SITE = r"sites?|pos|positions?"
@@ -21,6 +21,7 @@ _TREE_LABEL = re.compile(rf"({_TREE}|tr|t)[\W_]*\d+", re.IGNORECASE)
 _AUTOMATIC_LABEL = re.compile(r"(v|x|col|column|row)?[\W_]*\d+", re.IGNORECASE)
 _GENE_TITLE = re.compile(r"gene|locus|part(ition)?", re.IGNORECASE)
 _SUMMARY = re.compile(r"(total|sum|mean|average|diff|difference|delta)([\W_]*lnl)?\W*", re.I)
+_FEW = 10
 
 
 class Axis(NamedTuple):
@@ -68,26 +69,32 @@ def orient(
 def _without_numbering(
     values: Floats, row_labels: list[Axis], header: list[str]
 ) -> tuple[Floats, list[Axis], list[str]]:
-    """Move the columns of whole numbers at either edge, which no tree gives, to the labels."""
+    """Move the columns at either edge that number the rows to the labels."""
     for edge, others in ((0, slice(1, None)), (-1, slice(None, -1))):
         while values.shape[1] > 1 and _whole_numbers(column := values[:, edge]):
             numbering = Axis([f"{n:.0f}" for n in column.tolist()], header[edge] if header else "")
-            if not np.all(np.diff(column) > 0):
-                if values[:, others].min() >= 0:
-                    break  # All is positive, so this column is like the others.
-                if not (numbering.says_trees() or _GENE_TITLE.fullmatch(numbering.title)):
-                    raise InputError(
-                        f"the column {numbering.title or name_some(numbering.labels)!r} holds "
-                        "neither log-likelihoods nor rising site numbers. Give each site one "
-                        "row, in order, and each tree one column, with no counts or weights."
-                    )
+            steps = np.diff(column)
+            any_order = numbering.title.lower() == "tree" or _GENE_TITLE.fullmatch(numbering.title)
+            evident = numbering.says_sites() or (len(column) >= _FEW and np.all(steps == 1))
+            if not (evident or _only_numbering_is_positive(values)):
+                break  # Values in memory may be positive, and whole.
+            if not (any_order or np.all(steps > 0)):
+                raise InputError(
+                    f"the column {numbering.title or name_some(numbering.labels)!r} holds "
+                    "neither log-likelihoods nor rising site numbers. Give each site one "
+                    "row, in order, and each tree one column, with no counts or weights."
+                )
             row_labels.append(numbering)
             values, header = values[:, others], header[others]
     return values, row_labels, header
 
 
-def _whole_numbers(column: Floats) -> bool:
-    return bool(column.min() >= 0 and column.max() > 0 and np.all(column == np.floor(column)))
+def _whole_numbers(values: Floats) -> bool:
+    return bool(values.min() >= 0 and values.max() > 0 and np.all(values == np.floor(values)))
+
+
+def _only_numbering_is_positive(values: Floats) -> bool:
+    return bool(values.min() < 0) and _whole_numbers(values[:, values.max(axis=0) > ROUNDING_NOISE])
 
 
 def _rows_are_trees(values: Floats, row_labels: list[Axis], columns: Axis) -> bool:

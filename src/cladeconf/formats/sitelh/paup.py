@@ -11,17 +11,21 @@ from cladeconf.formats.sitelh.lines import CUT_SHORT, Line, parse_number
 from cladeconf.formats.text import excerpt
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 
-HEADER = re.compile(r"\s*Tree\s+-lnL(\s|$)", re.IGNORECASE)
+HEADER = re.compile(r"\W*Tree\W+-lnL\b", re.IGNORECASE)
 
-_SITE_COLUMNS = re.compile(r"\sSite\s+-lnL\s*$", re.IGNORECASE)
+_SITE_COLUMNS = re.compile(r"\WSite\W+-lnL\W*$", re.IGNORECASE)
 _SITE_ROW = re.compile(r"(?: *\t\s*| +)(\d{1,18})\s+(\S+)\s*$", re.ASCII)
 
 
 def read(lines: Iterator[Line]) -> SiteLikelihoods:
     header = next(lines)
+    as_tabs = str.maketrans(
+        ",;", "\t\t" if "," in header.text else ".\t", '"'
+    )  # From spreadsheets.
+    lines = (Line(number, text.translate(as_tabs)) for number, text in lines)
     if not _SITE_COLUMNS.search(header.text):
         raise header.error(
-            "this PAUP* score file has no Site column. Run lscores with sitelikes=yes."
+            "this PAUP* header does not end in Site and -lnL. Run lscores with sitelikes=yes."
         )
     site_numbers, scores, decimals = array("q"), array("d"), 0
     totals: list[tuple[str, float, Line]] = []

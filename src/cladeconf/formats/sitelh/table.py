@@ -23,6 +23,8 @@ from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 _DELIMITERS = ("\t", ";", ",", "|", None)
 _MISSING = re.compile(r"[-+]?(nan?|inf(inity)?|null|none|#?n/a|#\w+[/\w]*[!?])", re.IGNORECASE)
+_WHOLE = re.compile(r"[0-9]+(\.0*)?")
+_DECIMAL_COMMAS = re.compile(r"\d,\d+[;\t ]+\d+,\d")
 _SAMPLE_CHARACTERS = 2000
 _BATCH_CELLS = 20_000
 
@@ -37,19 +39,19 @@ def holds_values(line: Line) -> bool:
     cells = words[1:] or words
     if not all(is_number(cell) or _MISSING.fullmatch(cell) for cell in cells):
         return False
-    if all(cell.isdigit() for cell in cells):
+    if all(_WHOLE.fullmatch(cell) for cell in cells):
         # Whole numbers head columns, unless they are zeros or halves of "0,25".
-        return not "".join(cells).strip("0") or bool(re.search(r"\d,\d+[;\t ]+\d+,\d", line.text))
+        return not any(map(float, cells)) or bool(_DECIMAL_COMMAS.search(line.text))
     return len(cells) > 1 or is_number(words[0]) or len(words) == 1
 
 
 def read(lines: Iterator[Line]) -> SiteLikelihoods:
     lines = with_whole_last_number(Line(n, text.replace("\u2212", "-")) for n, text in lines)
-    above = None
+    above: list[Line] = []
     for first in lines:
         if holds_values(first):
             break
-        above = first
+        above = [*above[-1:], first]
     else:
         raise InputError(
             "no site log-likelihoods were found. Give the file of IQ-TREE (-wsl), RAxML, "
@@ -62,6 +64,11 @@ def read(lines: Iterator[Line]) -> SiteLikelihoods:
     n_labels = _count_labels(cells)
     if n_labels == len(cells):
         parse_number(cells[-1], first)
+    if not is_number(cells[-1]) and not _MISSING.fullmatch(cells[-1]):
+        raise first.error(
+            f"{excerpt(cells[-1])} is not a number. Correct it, or move a column of text to the "
+            "left of the values."
+        )
     values, labels = _read_body(chain(sample, lines), delimiter, n_labels, len(cells))
     header = _header(above, delimiter, cells)
     row_labels = [
@@ -155,10 +162,16 @@ def _read_body(
     return rows.matrix(width - n_labels), list(zip(*labels, strict=True))
 
 
-def _header(line: Line | None, delimiter: str | None, first_row: list[str]) -> list[str]:
+def _header(above: list[Line], delimiter: str | None, first_row: list[str]) -> list[str]:
     """Return a name for every column, or none if the line above the values is a title."""
-    if line is None or line.text.lstrip().startswith("# "):
+    if not above or above[-1].text.lstrip().startswith("# "):
         return []
+    line = above[-1]
+    if delimiter and len(above) > 1 and len(_cells(above[0], delimiter)) == len(first_row) > 1:
+        raise line.error(
+            f"{excerpt(line.text)} is below a header but holds no log-likelihoods. "
+            "Complete this row, or keep just one header."
+        )
     names = _cells(line, delimiter)
     if len(names) == len(first_row):
         return names
@@ -169,7 +182,7 @@ def _header(line: Line | None, delimiter: str | None, first_row: list[str]) -> l
         return []
     raise line.error(
         f"the header has {len(names)} cells, but the rows have {len(first_row)}. "
-        "Name every column, or remove the line."
+        "Fill or remove any empty column, and name every column."
     )
 
 
