@@ -30,12 +30,19 @@ def vector_kernel(function: Function) -> Function:
     return _compile(function, fastmath=True)
 
 
+def step(function: Function) -> Function:
+    """Compile a small step of a kernel to be inlined. It cannot allocate, and so is spared the
+    atomic reference counting that would cost more than its work.
+    """
+    return _compile(function, _nrt=False, forceinline=True)
+
+
 def new_stream(rng: np.random.Generator) -> Stream:
     """Seed the state of a kernel's generator, which is several times faster than NumPy's."""
     return rng.integers(2**64, size=1, dtype=np.uint64)
 
 
-@kernel
+@step
 def random_bits(stream: Stream) -> np.uint64:
     """Return 64 random bits by SplitMix64 (Steele, Lea & Flood 2014)."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -45,7 +52,7 @@ def random_bits(stream: Stream) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-@kernel
+@step
 def random_below(stream: Stream, bound: int) -> np.uint64:
     """Return a uniform integer in [0, bound), for a bound below 2**32."""
     bits, size, half = random_bits(stream), np.uint64(bound), np.uint64(32)

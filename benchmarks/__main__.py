@@ -1,0 +1,11 @@
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+SUITES = ("topology",)
+
+for suite in sys.argv[1:] or SUITES:
+    print(f"\n## {suite}")
+    with tempfile.TemporaryDirectory() as scratch:
+        importlib.import_module(f"benchmarks.{suite}").run(Path(scratch))

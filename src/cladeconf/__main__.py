@@ -1,0 +1,3 @@
+from cladeconf.cli.main import main
+
+main()

@@ -1,0 +1,101 @@
+"""Checks of the options that all analyses share."""
+
+import numbers
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+from threadpoolctl import threadpool_limits
+
+from cladeconf import options
+from cladeconf.errors import InputError, name_some
+from cladeconf.model.splits import TaxonSet
+from cladeconf.resampling.runner import Progress, Runner
+
+Path = str | os.PathLike[str]
+Names = str | Iterable[str]
+
+
+def choice(option: str, value: object, allowed: Sequence[str]) -> str:
+    """Return the allowed spelling of an option's value."""
+    spellings = {name.lower().replace("_", "-"): name for name in allowed}
+    spelled = spellings.get(str(value).strip().lower().replace("_", "-"))
+    if spelled is None:
+        raise InputError(f"{option}: {value!r} is not available; choose from {', '.join(allowed)}.")
+    return spelled
+
+
+def whole_number(option: str, value: object, least: int, most: int) -> int:
+    """Return a whole number within limits."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        raise InputError(
+            f"{option}: give a whole number from {least:,} to {most:,}, not {value!r}."
+        )
+    return int(value)
+
+
+def replicate_count(replicates: int | None, default: int = options.DEFAULT_REPLICATES) -> int:
+    """Return the number of replicates for each scale."""
+    if replicates is None:
+        return default
+    return whole_number("replicates", replicates, options.MIN_REPLICATES, options.MAX_REPLICATES)
+
+
+def significance_level(level: object) -> float:
+    """Return the level of the tests."""
+    if not isinstance(level, numbers.Real) or not 0 < float(level) < 0.5:
+        raise InputError(f"level: give a number between 0 and 0.5, such as 0.05, not {level!r}.")
+    return float(level)
+
+
+def name_list(names: Names) -> list[str]:
+    """Return the names in a list, or in a string with commas between them."""
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",") if name.strip()]
+    return [str(name) for name in names]
+
+
+def measure_list(
+    measures: Names | None, allowed: Sequence[str], default: Sequence[str]
+) -> list[str]:
+    """Return the measures that were asked for, in their usual order."""
+    asked = default if measures is None else name_list(measures)
+    chosen = {choice("measures", name, allowed) for name in asked}
+    if not chosen:
+        raise InputError(f"measures: name at least one of {', '.join(allowed)}.")
+    return [name for name in allowed if name in chosen]
+
+
+def taxon_group(option: str, names: Names, taxa: TaxonSet) -> int:
+    """Return the bit set of the named taxa."""
+    whole = isinstance(names, str) and names in taxa.index
+    listed = [str(names)] if whole else name_list(names)
+    for name in listed:
+        if name not in taxa.index:
+            hint = name_some(get_close_matches(name, taxa.names) or taxa.names)
+            raise InputError(f"{option}: there is no {name!r}. The names include {hint}.")
+    return taxa.group(listed)
+
+
+def scheme_name(resample: str, has_partitions: bool) -> str:
+    """Return the resampling scheme."""
+    name = choice("resample", resample, options.SCHEMES)
+    if name != "sites" and not has_partitions:
+        raise InputError(f"resample: {name!r} needs the genes; give a file with --partitions.")
+    return name
+
+
+@contextmanager
+def running(seed: int | None, threads: int | None, progress: Progress | None) -> Iterator[Runner]:
+    """Give an analysis its runner, and hold BLAS to one thread so that its sums are repeatable."""
+    seed = secrets.randbelow(2**31) if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
+    if threads is None:
+        affinity = getattr(os, "sched_getaffinity", None)
+        threads = len(affinity(0)) if affinity else os.cpu_count() or 1
+    runner = Runner(seed, whole_number("threads", threads, 1, options.MAX_THREADS), progress)
+    with threadpool_limits(1, user_api="blas"):
+        yield runner

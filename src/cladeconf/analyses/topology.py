@@ -1,0 +1,232 @@
+"""Topology tests: which trees, and which of their clades, do the data reject?"""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from cladeconf import options
+from cladeconf.analyses import checks, genes, topology_input
+from cladeconf.analyses.candidates import Candidates
+from cladeconf.analyses.measuring import Bootstrap, Plan
+from cladeconf.arrays import Floats, Ints
+from cladeconf.builders.selection import Selection, tied_classes
+from cladeconf.confidence.estimates import Estimates
+from cladeconf.confidence.score_tests import posterior
+from cladeconf.errors import InputError, name_some
+from cladeconf.formats.newick import format_newick
+from cladeconf.formats.partitions import read_partitions
+from cladeconf.model.splits import TaxonSet
+from cladeconf.resampling.runner import Progress, Runner
+from cladeconf.resampling.schemes import Scheme
+from cladeconf.results.rows import Row, measure_rows
+from cladeconf.results.topology import TopologyResult, deciding_measure
+
+# These add up over trees, or allow by themselves for a tied class that a clade only partly holds.
+EXACT_FOR_SHARES = frozenset({"bp", "bayes", "elw", "pp", "kh", "wkh", "sh", "wsh"})
+FEW_UNITS = 20
+
+
+def topology_test(
+    sitelh: Any,
+    *,
+    trees: Any = None,
+    measures: checks.Names | None = None,
+    replicates: int | None = None,
+    scales: str = "wide",
+    fit: str = "ml",
+    partitions: checks.Path | None = None,
+    resample: str = "sites",
+    outgroup: checks.Names | None = None,
+    level: float = options.DEFAULT_LEVEL,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> TopologyResult:
+    """Test candidate trees, and their clades, from the log-likelihood of each site.
+
+    Every value is p(H), where H is that the tree (or a tree with the clade) is the best of the
+    candidates: small rejects H. Nothing can be learnt about trees that are not in the list, so
+    a clade's support is too high if a good rival is missing.
+
+    Parameters
+    ----------
+    sitelh
+        A file of site log-likelihoods, a list of such files, or a matrix (an array, a data frame
+        or a mapping from each tree's name to its values).
+    trees
+        The topologies, in the same order: a file or Newick strings. They add a table of clades.
+    measures
+        Any of ``bp au au2 si kh wkh sh wsh elw pp``, as a list or with commas.
+    replicates
+        For each scale; 10,000 by default.
+    scales
+        ``wide``, or ``narrow`` for the grid and the two-parameter fit of CONSEL and IQ-TREE.
+    fit
+        Fit the scaling law by maximum likelihood (``ml``) or weighted least squares (``wls``).
+    partitions
+        A NEXUS or RAxML file of genes. It adds a table of genes.
+    resample
+        ``sites``, ``within-genes``, ``genes`` or ``genes-then-sites``.
+    outgroup
+        Name each clade by its side without these taxa, and not by its smaller side.
+    level
+        A tree or clade is rejected if its p-value is below this.
+    seed
+        Drawn and recorded if absent. The same seed gives the same result on any threads.
+    threads
+        By default, the cores that the process may use.
+    progress
+        Called with a stage's name, the blocks done and the blocks in all.
+
+    Raises
+    ------
+    InputError
+        If a file or an option cannot be used.
+    """
+    chosen = checks.measure_list(measures, options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
+    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit)
+    resample = checks.scheme_name(resample, partitions is not None)
+    level = checks.significance_level(level)
+    if outgroup is not None and trees is None:
+        raise InputError("outgroup: the taxa are known only from the topologies; give --trees.")
+
+    with checks.running(seed, threads, progress) as runner:
+        likelihoods = topology_input.load_likelihoods(sitelh)
+        topologies = (
+            [] if trees is None else topology_input.load_topologies(trees, likelihoods.names)
+        )
+        names = topology_input.tree_names(likelihoods.names, topologies)
+        taxa = TaxonSet(topologies[0].taxa if topologies else ())
+        outside = 0 if outgroup is None else checks.taxon_group("outgroup", outgroup, taxa)
+        values = likelihoods.values
+        totals = np.array([row.sum() for row in values])
+        candidates = Candidates(tied_classes(values, totals), topologies, taxa)
+        best = int(candidates.best_members[0])
+
+        gene_of_site: Ints = np.zeros(values.shape[1], dtype=np.int64)
+        gene_rows: list[Row] = []
+        notes: list[str] = []
+        if partitions is not None:
+            parts = read_partitions(partitions, likelihoods.n_sites)
+            gene_of_site, notes = genes.locate_genes(likelihoods, parts)
+            leads = genes.gene_leads(values, gene_of_site, best)
+            gene_rows = genes.gene_rows(parts.names, gene_of_site, leads, names)
+            for rival in candidates.best_members[1:2]:
+                notes += genes.deciding_genes(
+                    parts.names, leads[:, rival], names[best], names[rival]
+                )
+        scheme, sites = _site_scheme(gene_of_site, resample)
+        estimates, diagnostics = _measure(values, candidates, scheme, sites, plan, runner)
+
+    if scheme.n_units < FEW_UNITS:
+        unit = "genes" if scheme.draws_genes else "sites"
+        notes.append(f"With only {scheme.n_units} {unit} to resample, all p-values are rough.")
+    rows = measure_rows(estimates)
+    _add_verdicts(rows, deciding_measure(plan.measures), level)
+    tree_rows = [
+        Row(name=name, lnl=total, delta=totals[best].item() - total, **row)
+        for name, total, row in zip(names, totals.tolist(), rows, strict=False)
+    ]
+    _describe_trees(tree_rows, candidates, level)
+    for row, topology in zip(tree_rows, topologies, strict=False):
+        row["topology"] = format_newick(topology)
+    clade_rows = [
+        Row(
+            members=taxa.members(taxa.clade(split, outside)),
+            trees=[names[tree] for tree in holders],
+            delta=min(tree_rows[tree].delta for tree in holders),
+            **row,
+        )
+        for (split, holders), row in zip(
+            candidates.holders.items(), rows[len(names) :], strict=True
+        )
+    ]
+    return TopologyResult(
+        settings={
+            **asdict(plan),
+            "resample": resample,
+            "outgroup": taxa.members(outside),
+            "level": level,
+            "seed": runner.seed,
+        },
+        input={
+            "files": topology_input.paths_in(sitelh),
+            "format": likelihoods.source,
+            "n_items": len(taxa) or len(names),
+            "n_units": likelihoods.n_sites,
+            "n_trees": len(names),
+            "n_genes": len(gene_rows),
+        },
+        trees=tree_rows,
+        clades=clade_rows,
+        genes=gene_rows,
+        tree=tree_rows[best].get("topology"),
+        score=tree_rows[best].lnl,
+        notes=notes,
+        diagnostics=diagnostics,
+    )
+
+
+def _site_scheme(gene_of_site: Ints, resample: str) -> tuple[Scheme, Ints | None]:
+    """Return the scheme, and the order in which it lists the sites if that is by gene."""
+    counts = np.ones(len(gene_of_site), dtype=np.int64)
+    if resample == "sites":
+        return Scheme(counts), None
+    sizes = np.bincount(gene_of_site)
+    if len(sizes) < 2 and resample != "within-genes":
+        raise InputError(f"resample: {resample!r} needs several genes, and there is only one.")
+    starts = np.concatenate([[0], np.cumsum(sizes)])
+    return Scheme(counts, resample, starts), np.argsort(gene_of_site, kind="stable")
+
+
+def _measure(
+    values: Floats,
+    candidates: Candidates,
+    scheme: Scheme,
+    sites: Ints | None,
+    plan: Plan,
+    runner: Runner,
+) -> tuple[dict[str, Estimates], dict[str, Any]]:
+    """Return each measure for the trees and then the clades, and the diagnostics."""
+    if len(candidates.classes) == 1:
+        nothing = Estimates.missing(len(candidates.rows), "all the trees tie: nothing to test")
+        empty: dict[str, Any] = {"scales": [], "replicates": [], "counts": [], "fits": []}
+        return dict.fromkeys(plan.measures, nothing), empty
+    # WSH is the fallback of AU for hopeless trees.
+    tests = {*plan.measures, "wsh"} if plan.multiscale else plan.measures
+    shares = candidates.shares
+    problem = Selection(values, candidates.best_members, shares, scheme, sites, tests)
+    bootstrap = Bootstrap(problem, plan, runner)
+    found = problem.tests.estimates(bootstrap.plain, problem.variance_inflation)
+    found |= bootstrap.estimates(shares[:, 0] > 0, ceiling=found.get("wsh"))
+    if "pp" in plan.measures:
+        found["pp"] = posterior(problem.scores, candidates.n_branches(), values.shape[1], shares)
+    estimates = {
+        name: candidates.spread(found[name], additive=name in EXACT_FOR_SHARES)
+        for name in plan.measures
+    }
+    return estimates, bootstrap.diagnostics(candidates.rows)
+
+
+def _add_verdicts(rows: list[Row], measure: str | None, level: float) -> None:
+    if measure is not None:
+        for row in rows:
+            row["rejected"] = row.is_below(measure, level)
+
+
+def _describe_trees(rows: list[Row], candidates: Candidates, level: float) -> None:
+    """Add the ties, and the smallest set of trees whose ELW reaches 1 - level."""
+    for members in candidates.classes:
+        tied = [rows[tree].name for tree in sorted(members)]
+        for tree in members:
+            rows[tree]["tied_with"] = [name for name in tied if name != rows[tree].name]
+            if len(tied) > 1:
+                rows[tree].add_note(f"tied trees share one result: {name_some(tied)}")
+    if "elw" not in rows[0]:
+        return
+    weight = 0.0
+    for members in sorted(candidates.classes, key=lambda members: -(rows[members[0]].elw or 0)):
+        for tree in members:
+            rows[tree]["in_elw_set"] = weight < 1 - level
+        weight += rows[members[0]].elw or 0

@@ -1,0 +1,42 @@
+"""Runs an analysis for a command: progress and notes to standard error, the result to output."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cladeconf.errors import InputError
+
+if TYPE_CHECKING:
+    from cladeconf.results.base import Result
+
+
+class Refusal(click.ClickException):
+    """Bad input, reported in one message."""
+
+    exit_code = 2
+
+
+def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) -> None:
+    """Call an analysis with the options that were given, and deliver its result."""
+    from cladeconf.cli.progress import progress_display
+    from cladeconf.results.files import check_output_folder
+    from cladeconf.results.text import paragraph
+
+    form, folder, force = settings.pop("format"), settings.pop("out"), settings.pop("force")
+    given = {name: value for name, value in settings.items() if value not in (None, ())}
+    try:
+        if folder is not None:
+            check_output_folder(folder, force=force)
+        with progress_display(sys.stderr) as progress:
+            result = analysis(progress=progress, **given)
+        for note in result.notes:
+            click.echo(paragraph(f"Note: {note}") + "\n", err=True)
+        # Printed first, so that a full disk does not lose the result.
+        forms = {"table": result.to_text, "tsv": result.to_tsv, "json": result.to_json}
+        click.echo(forms[form]().rstrip("\n"))
+        if folder is not None:
+            result.save(folder, force=force)
+    except InputError as error:
+        raise Refusal(str(error)) from error

@@ -1,0 +1,54 @@
+"""Options that mean the same in every command. One that is not given takes the API's default."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import click
+
+from cladeconf import options
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    return lambda command: reduce(lambda done, add: add(done), reversed(decorators), command)
+
+
+def choice(name: str, allowed: Sequence[str], text: str) -> Decorator:
+    """Return an option with fixed values, of which the first is the default."""
+    return click.option(name, metavar="|".join(allowed), help=f"{text} [default: {allowed[0]}]")
+
+
+def measures(allowed: Sequence[str], default: Sequence[str]) -> Decorator:
+    """Return the --measures option of a command."""
+    text = f"Any of {', '.join(allowed)}. [default: {','.join(default)}]"
+    return click.option("--measures", metavar="A,B,...", help=text)
+
+
+multiscale = _together(
+    click.option("--replicates", type=int, help="For each scale. [default: 10000]"),
+    choice("--scales", options.SCALES, "narrow is the grid and fit of CONSEL and pvclust."),
+    choice("--fit", options.FITS, "Fit AU by maximum likelihood or by least squares."),
+)
+genes = _together(
+    click.option("--partitions", metavar="FILE", help="The genes, as NEXUS or RAxML partitions."),
+    choice("--resample", options.SCHEMES, "What is drawn with replacement."),
+)
+level = click.option("--level", type=float, help="The level of the tests. [default: 0.05]")
+running = _together(
+    click.option("--seed", type=int, help="Drawn and recorded if absent."),
+    click.option("--threads", type=int, help="[default: all available cores]"),
+)
+output = _together(
+    click.option(
+        "--format",
+        type=click.Choice(["table", "tsv", "json"], case_sensitive=False),
+        default="table",
+        help="The form of standard output.",
+        show_default=True,
+    ),
+    click.option("--out", metavar="DIR", help="Also write result.json and the tables here."),
+    click.option("--force", is_flag=True, help="Replace another run's files in --out."),
+)

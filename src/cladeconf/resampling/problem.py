@@ -1,0 +1,122 @@
+"""What every measure needs of an analysis: draw at a scale, around a centre, and tally."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
+
+import numpy as np
+
+from cladeconf.arrays import Floats
+from cladeconf.resampling.runner import Runner, block_sizes
+
+
+class Sampler(ABC):
+    """Draws replicates. A replicate is a *point*: weights on the units, or parameter values.
+
+    Attributes
+    ----------
+    centre
+        The point of the data themselves.
+    n_units
+        How many units a replicate at scale 1 draws; None if any scale can be drawn exactly.
+    """
+
+    centre: Floats
+    n_units: int | None = None
+
+    def sample_size(self, scale: float) -> int:
+        """Return how many units are drawn at a scale."""
+        assert self.n_units is not None
+        return max(1, round(self.n_units / scale))
+
+    def realise(self, scale: float) -> float:
+        """Return the nearest scale that a whole number of units gives."""
+        return scale if self.n_units is None else self.n_units / self.sample_size(scale)
+
+    @abstractmethod
+    def draw(
+        self, rng: np.random.Generator, scale: float, count: int, centre: Floats | None = None
+    ) -> Floats:
+        """Return a row for each replicate, drawn around one centre or around one for each."""
+
+
+@dataclass
+class Tally:
+    """What a number of replicates at one scale came to.
+
+    Attributes
+    ----------
+    hits
+        The credit of each hypothesis: 1 for each replicate in which it holds, less in a tie.
+    size
+        The replicates that gave an answer. Failed ones are left out, and counted in ``events``.
+    sums
+        Sums over the replicates of statistics other than the credit, by name.
+    found
+        The credit of hypotheses that were not listed beforehand, by a key of the problem's.
+    events
+        How often each notable thing happened.
+    """
+
+    hits: Floats
+    size: int
+    sums: dict[str, Floats] = field(default_factory=dict)
+    found: Counter[Hashable] = field(default_factory=Counter)
+    events: Counter[str] = field(default_factory=Counter)
+
+    def absorb(self, other: "Tally") -> "Tally":
+        """Add another tally of the same problem and scale to this one."""
+        self.hits = self.hits + other.hits
+        self.size += other.size
+        self.sums = {name: total + other.sums[name] for name, total in self.sums.items()}
+        self.found.update(other.found)
+        self.events.update(other.events)
+        return self
+
+
+FAILED = "failed replicates"
+
+
+class Problem(ABC):
+    """An estimator, a sampler and a list of hypotheses.
+
+    A problem need only define `judge`. It may override `tally` to be faster, or to report more.
+
+    Attributes
+    ----------
+    variance_inflation
+        The most by which a short cut in `tally` multiplies the binomial variance of a count.
+    """
+
+    sampler: Sampler
+    variance_inflation: float = 1.0
+
+    @abstractmethod
+    def judge(self, rng: np.random.Generator, points: Floats) -> Floats:
+        """Return the credit of each hypothesis (columns) at each point; NaN where it fails."""
+
+    def block_size(self, replicates: int) -> int:
+        """Return how many replicates a scale one block of work should hold."""
+        return int(np.clip(2**21 // self.sampler.centre.size, 1, 1000))
+
+    def tally(self, rng: np.random.Generator, count: int, scales: Sequence[float]) -> list[Tally]:
+        """Draw ``count`` replicates at each scale, and tally them."""
+        return [self.tally_points(rng, self.sampler.draw(rng, scale, count)) for scale in scales]
+
+    def tally_points(self, rng: np.random.Generator, points: Floats) -> Tally:
+        """Tally replicates that were drawn elsewhere."""
+        credit = self.judge(rng, points)
+        answered = credit[~np.isnan(credit[:, 0])]
+        failures = Counter({FAILED: len(credit) - len(answered)})
+        return Tally(answered.sum(axis=0, dtype=np.float64), len(answered), events=+failures)
+
+
+def tally_scales(
+    problem: Problem, runner: Runner, scales: Sequence[float], replicates: int
+) -> list[Tally]:
+    """Tally a problem's replicates at each scale."""
+    sizes = block_sizes(replicates, problem.block_size(replicates))
+    blocks = runner.map("resampling", partial(problem.tally, scales=scales), sizes)
+    return reduce(lambda total, block: list(map(Tally.absorb, total, block)), blocks)

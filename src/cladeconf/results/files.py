@@ -1,0 +1,69 @@
+"""Writes a result's tables and files."""
+
+import csv
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cladeconf.errors import InputError, name_some
+
+RESULT_FILES = ("result.json", "trees.tsv", "clades.tsv", "genes.tsv")
+
+
+def format_tsv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Return rows as a table with every field that any of them has."""
+    fields = list(dict.fromkeys(field for row in rows for field in row))
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerow(map(_cell, fields))
+    writer.writerows([_cell(row.get(field)) for field in fields] for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        value = ",".join(map(str, value))
+    # A spreadsheet would run such a name as a formula.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
+
+
+def check_output_folder(folder: str | os.PathLike[str], *, force: bool) -> None:
+    """Refuse a folder that cannot be written, or that holds another run's files."""
+    path = Path(folder)
+    existing = next(parent for parent in (path, *path.absolute().parents) if parent.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"{folder}: {existing} is not a folder that can be written. Name another.")
+    taken = [name for name in RESULT_FILES if (path / name).exists()]
+    if taken and not force:
+        raise InputError(
+            f"{folder} already has {name_some(taken)}. Name another folder, or replace them "
+            "with --force."
+        )
+
+
+def write_files(folder: str | os.PathLike[str], files: Mapping[str, str], *, force: bool) -> None:
+    """Write all the files or, if that fails, none. Files of an earlier result are removed."""
+    check_output_folder(folder, force=force)
+    path = Path(folder)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        staging = Path(tempfile.mkdtemp(prefix=".partial-", dir=path))
+        try:
+            for name, text in files.items():
+                (staging / name).write_text(text, encoding="utf-8")
+            # result.json moves last, so that its presence marks a whole result.
+            for name in reversed(RESULT_FILES):
+                if name in files:
+                    (staging / name).replace(path / name)
+                else:
+                    (path / name).unlink(missing_ok=True)
+        finally:
+            shutil.rmtree(staging)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write the result: {error.strerror}.") from error

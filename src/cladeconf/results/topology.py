@@ -1,0 +1,182 @@
+"""The result of a topology test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cladeconf import options
+from cladeconf.errors import name_some
+from cladeconf.results import text
+from cladeconf.results.base import SCHEME_WORDS, Result, describe_resampling
+from cladeconf.results.files import format_tsv
+from cladeconf.results.rows import Row
+from cladeconf.results.text import Column, Footnotes, count_of, paragraph
+
+TWO_SIDED_MEASURES = ("au", "au2", "dau", "dbp", "efron")
+DECIDING_MEASURES = (*TWO_SIDED_MEASURES, "wsh", "sh", "wkh", "kh")
+TREE_COLUMNS = ("bp", "au", "au2", "dau", "kh", "sh", "wsh", "elw")
+CLADE_COLUMNS = ("bp", "au", "dau", "si", "wsh")
+MAX_GENE_ROWS = 10
+MAX_GENE_COLUMNS = 4
+
+
+def deciding_measure(measures: Sequence[str]) -> str | None:
+    """Return the test that gives the verdicts: AU, or the best of the others at hand."""
+    return next((name for name in DECIDING_MEASURES if name in measures), None)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class TopologyResult(Result):
+    """Which trees and clades the data reject.
+
+    Attributes
+    ----------
+    trees
+        In input order. ``delta`` is how far a tree's log-likelihood is behind the best.
+    clades
+        Every clade of any tree, by its ``members``, if the topologies were given.
+    genes
+        Each gene's ``delta`` for every tree, if partitions were given.
+    tree, score
+        The best topology, if known, and its log-likelihood.
+    """
+
+    analysis = "test"
+    table_names = ("trees", "clades", "genes")
+
+    trees: list[Row]
+    clades: list[Row]
+    genes: list[Row]
+    tree: str | None
+    score: float
+
+    @property
+    def confidence_set(self) -> list[str]:
+        """The names of the trees that are not rejected."""
+        return [row.name for row in self.trees if not row.get("rejected")]
+
+    def table(self, name: str) -> list[Row]:
+        if name != "genes":
+            return super().table(name)
+        headings = [f"delta_{tree.name}" for tree in self.trees]
+        return [
+            Row(
+                {field: value for field, value in gene.items() if field != "delta"}
+                | dict(zip(headings, gene.delta, strict=True))
+            )
+            for gene in self.genes
+        ]
+
+    def to_tsv(self) -> str:
+        trees = [{"kind": "tree", **row} for row in self.trees]
+        return format_tsv(trees + [{"kind": "clade", **row} for row in self.clades])
+
+    def sections(self) -> list[str]:
+        if not self.diagnostics["scales"]:
+            return [
+                paragraph(
+                    f"The {len(self.trees)} trees have the same site likelihoods (lnL "
+                    f"{self.score:.3f}): they are identical, or differ only by branches of no "
+                    "length. The data cannot tell them apart, and none is rejected."
+                )
+            ]
+        footnotes = Footnotes()
+        return [
+            self._introduction(),
+            self._tree_table(footnotes),
+            self._clade_table(footnotes),
+            self._gene_table(),
+            str(footnotes),
+            paragraph(" ".join(self._reading())),
+        ]
+
+    def _introduction(self) -> str:
+        size = f"{len(self.trees):,} trees and {self.input['n_units']:,} sites"
+        genes = f" in {count_of(len(self.genes), 'gene')}" if self.genes else ""
+        best = text.tree_called(min(self.trees, key=lambda row: row.delta).name)
+        lines = (
+            f"Topology test of {size}{genes}. The best is {best}, lnL {self.score:.3f}.",
+            describe_resampling(self, SCHEME_WORDS[self.settings["resample"]]),
+            "A small value rejects. delta: lnL behind the best tree. se: Monte Carlo error.",
+        )
+        return "\n".join(map(paragraph, lines))
+
+    def _hypothesis_columns(self, rows: list[Row], usual: Sequence[str]) -> list[Column]:
+        measures = self.settings["measures"]
+        if tuple(measures) == options.TEST_DEFAULT_MEASURES:
+            measures = [name for name in measures if name in usual]
+        columns = [Column("delta", [f"{row.delta:.2f}" for row in rows])]
+        columns += text.measure_columns(rows, measures)
+        if deciding_measure(self.settings["measures"]):
+            columns.append(Column("verdict", list(map(self._verdict, rows)), "<"))
+        return columns
+
+    def _verdict(self, row: Row) -> str:
+        measure = deciding_measure(self.settings["measures"]) or ""
+        if row.rejected:
+            return "rejected"
+        if row[measure] is None:
+            return "unresolved" if "members" in row else "untested"
+        if "members" in row and measure in TWO_SIDED_MEASURES:
+            return "supported" if row.reaches(measure, 1 - self.settings["level"]) else "kept"
+        return "kept"
+
+    def _tree_table(self, footnotes: Footnotes) -> str:
+        rows = sorted(self.trees, key=lambda row: row.delta)[: text.MAX_ROWS]
+        columns = self._hypothesis_columns(rows, TREE_COLUMNS) + footnotes.column(rows)
+        return text.format_table(Column("tree", [r.name for r in rows]), columns, len(self.trees))
+
+    def _contested_clades(self) -> list[Row]:
+        return [row for row in self.clades if len(row.trees) < len(self.trees)]
+
+    def _clade_table(self, footnotes: Footnotes) -> str:
+        contested = self._contested_clades()
+        rows = sorted(contested, key=lambda row: row.delta)[: text.MAX_ROWS]
+        if not rows:
+            return ""
+        labels = [f"{', '.join(row.members)} [in {name_some(row.trees, 3)}]" for row in rows]
+        columns = self._hypothesis_columns(rows, CLADE_COLUMNS) + footnotes.column(rows)
+        table = text.format_table(Column("clade", labels), columns, len(contested))
+        if shared := len(self.clades) - len(contested):
+            table += f"\nNot testable, being in every tree: {count_of(shared, 'clade')}."
+        return table
+
+    def _gene_table(self) -> str:
+        if not self.genes:
+            return ""
+        order = sorted(range(len(self.trees)), key=lambda tree: self.trees[tree].delta)
+        rivals = order[1 : MAX_GENE_COLUMNS + 1]
+        genes = sorted(self.genes, key=lambda gene: -max(abs(gene.delta[r]) for r in rivals))
+        genes = genes[:MAX_GENE_ROWS]
+        columns = [Column("sites", [f"{gene.n_sites:,}" for gene in genes])]
+        for rival in rivals:
+            leads = [f"{gene.delta[rival]:+.2f}" for gene in genes]
+            columns.append(Column(f"over {self.trees[rival].name}"[:30], leads))
+        title = (
+            f"The lead in lnL that each gene gives {text.tree_called(self.trees[order[0]].name)}:"
+        )
+        table = text.format_table(Column("gene", [gene.name for gene in genes]), columns)
+        rest = len(self.genes) - len(genes)
+        return f"{paragraph(title)}\n{table}" + f"\n... and {rest} more, in JSON and --out." * (
+            rest > 0
+        )
+
+    def _reading(self) -> list[str]:
+        measure, level = deciding_measure(self.settings["measures"]), self.settings["level"]
+        if measure is None:
+            return ["None of these measures is a test; add au to --measures for a verdict."]
+        if self.trees[0][measure] is None:
+            return [f"{text.heading(measure)} cannot be computed, so no tree is rejected."]
+        ranked = sorted(self.trees, key=lambda row: row.delta)
+        kept = [row.name for row in ranked if not row.rejected]
+        rejected = len(ranked) - len(kept)
+        reading = [
+            f"At {level * 100:g}%, {rejected} of {len(ranked)} trees "
+            f"{'is' if rejected == 1 else 'are'} rejected by {text.heading(measure)}.",
+            f"The {100 - level * 100:g}% confidence set is: {name_some(kept, 20)}.",
+        ]
+        if verdicts := list(map(self._verdict, self._contested_clades())):
+            reading.append(
+                f"Of the {count_of(len(verdicts), 'clade')} on which the trees differ, the data "
+                f"support {verdicts.count('supported')} and reject {verdicts.count('rejected')}."
+            )
+        return reading
