@@ -1,0 +1,64 @@
+"""Telling the format of an alignment from its first lines."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import chain
+
+from cladeconf.errors import InputError
+from cladeconf.formats.alignments import clustal, fasta, nexus, phylip, stockholm
+from cladeconf.formats.alignments.sequences import Sequences
+from cladeconf.formats.text import FilePath, excerpt, open_text
+
+# Takes the lines from the header on, and the header's line number.
+Reader = Callable[[Iterable[str], int], Sequences]
+
+_READERS: dict[re.Pattern[str], Reader] = {
+    fasta.HEADER: fasta.read,
+    phylip.HEADER: phylip.read,
+    nexus.HEADER: nexus.read,
+    clustal.HEADER: clustal.read,
+    stockholm.HEADER: stockholm.read,
+}
+_SEQUENCE = re.compile(r"\s*(?=.*[A-Za-z\d])([A-Za-z?-]{30,}|[ACGTUNacgtun?-]{4,}|[\d?-]{12,})\s*$")
+_NEGATIVE_DECIMAL = re.compile(r"[\s,;]-\d+[.,]\d+(?![\d.?-])")
+_HEAD_SIZE = 1 << 16
+
+
+def read_any(text: Iterable[str]) -> Sequences:
+    """Read whichever format the lines are in, passing over any title."""
+    lines = iter(text)
+    title: list[tuple[int, str]] = []
+    for number, line in enumerate(lines, 1):
+        if reader := _reader_for(line):
+            if reader is fasta.read:
+                _refuse_headless_sequence(title)
+            return reader(chain([line], lines), number)
+        if line.strip():
+            title = [*title[:1], (number, line)]
+    if not title:
+        raise InputError("the file is empty. Check that the program that writes it has finished.")
+    raise InputError(
+        f"line {title[0][0]}: {excerpt(title[0][1])} starts no known format of alignment. "
+        "Give FASTA, PHYLIP, NEXUS, Clustal or Stockholm, with its header."
+    )
+
+
+def looks_like_alignment(path: FilePath) -> bool:
+    """Tell an alignment from site likelihoods by the start of the file. This consumes a pipe."""
+    with open_text(path) as text:
+        head = text.read(_HEAD_SIZE)
+    reader = next(filter(None, map(_reader_for, head.splitlines())), None)
+    return reader is not None and not (reader is phylip.read and _NEGATIVE_DECIMAL.search(head))
+
+
+def _reader_for(line: str) -> Reader | None:
+    return next((reader for header, reader in _READERS.items() if header.match(line)), None)
+
+
+def _refuse_headless_sequence(title: list[tuple[int, str]]) -> None:
+    for number, line in title:
+        if _SEQUENCE.match(line):
+            raise InputError(
+                f"line {number}: {excerpt(line)} seems to be a sequence, but no '>' line comes "
+                "before it. Give it a header, or remove it."
+            )
