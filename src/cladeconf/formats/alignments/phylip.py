@@ -1,6 +1,7 @@
 """PHYLIP and PAML. The header does not say which dialect follows, so all are tried."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
 from cladeconf.errors import InputError
@@ -13,11 +14,13 @@ from cladeconf.formats.alignments.sequences import (
     wrong_length,
 )
 from cladeconf.formats.text import excerpt, located
+from cladeconf.model.alignment import PROTEIN_STATES
 
 HEADER = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})((?:\s*[A-Za-z]){0,4})\s*$", re.ASCII)
 
 _GENES = re.compile(r"\s*G[\s\d]+$")
 _NUMBERS = re.compile(r"[\s\d]+$")
+_PLAIN_ROW = re.compile(r"[A-Za-z?*.~-]+|[\d?.~-]+")
 _ALWAYS_DATA = set("ACGTUNacgtun-?")
 
 
@@ -32,17 +35,10 @@ def read(lines: Iterable[str], start: int) -> Sequences:
     fitting = [reading for reading in readings if reading.fits]
     if not fitting:
         raise _misfit(max(readings, key=Reading.closeness))
-    # A reading that accounts for the whole file beats one that takes its end for notes.
-    end = max(reading.end for reading in fitting)
-    reading, *rivals = (reading for reading in fitting if reading.end == end)
-    for rival in rivals:
-        if rival.rows != reading.rows:
-            raise _ambiguity(reading, rival)
+    reading = _only_reading(fitting)
     names, rows = [row.name for row in reading.rows], reading.letters()
-    after = [index for index, number in enumerate(numbers) if number > end]
-    _check_notes(
-        [texts[index] for index in after], [numbers[index] for index in after], texts[0], rows
-    )
+    end = bisect_right(numbers, reading.end)
+    _check_notes(texts[end:], numbers[end:], texts[0], rows)
     return Sequences(names, rows, "PHYLIP", match=".")
 
 
@@ -78,6 +74,18 @@ def _readings(texts: list[str], numbers: list[int]) -> Iterator[Reading]:
             return
 
 
+def _only_reading(fitting: list[Reading]) -> Reading:
+    # A reading that takes the rest of the data for notes would be refused for that.
+    end = max(reading.end for reading in fitting)
+    distinct = list({tuple(r.rows): r for r in reversed(fitting) if r.end == end}.values())
+    if len(distinct) > 1:
+        # A name taken for sites usually brings characters that sequences do not have.
+        distinct = [r for r in distinct if all(map(_PLAIN_ROW.fullmatch, r.letters()))] or distinct
+    if len(distinct) > 1:
+        raise _ambiguity(distinct[-1], distinct[-2])
+    return distinct[0]
+
+
 def _misfit(reading: Reading) -> InputError:
     body = reading.body
     for row in reading.rows:
@@ -91,7 +99,7 @@ def _ambiguity(one: Reading, other: Reading) -> InputError:
     first, second = next(
         pair for pair in zip(one.rows, other.rows, strict=True) if pair[0] != pair[1]
     )
-    detail = f" (with {first.name!r} or {second.name!r} as a name)" * (first.name != second.name)
+    detail = f", so a name is {first.name!r} or {second.name!r}" * (first.name != second.name)
     return InputError(
         f"the file is ambiguous: it can be read as {one.dialect} or as {other.dialect}{detail}. "
         "Add I (interleaved) or S (sequential) to the header and put two blanks after each name, "
@@ -103,12 +111,16 @@ def _check_notes(texts: list[str], numbers: list[int], header: str, rows: list[s
     """Refuse text after the data if it is more data."""
     for index, text in enumerate(texts):
         if HEADER.match(text) and (
-            text.split() == header.split() or _is_alignment(texts[index:], numbers[index:])
+            (not index and text.split() == header.split())
+            or _is_alignment(texts[index:], numbers[index:])
         ):
             raise InputError(f"line {numbers[index]}: {SEVERAL_ALIGNMENTS}")
     if not texts or texts[0].lstrip().startswith("//"):
         return
-    used = _ALWAYS_DATA.union(*(row[:2000] for row in rows[:50]))
+    used = _ALWAYS_DATA.union(*(row[:: len(row) // 2000 + 1] for row in rows[:50]))
+    for amino_acids in (PROTEIN_STATES, PROTEIN_STATES.lower()):
+        if len(used.intersection(amino_acids)) > len(amino_acids) // 2:
+            used.update(amino_acids)
     # The second line counts too, since a name may have the first to itself.
     for text in texts[:2]:
         for piece in map(without_blanks, (text, "".join(text.split()[1:]), text[10:])):

@@ -50,9 +50,9 @@ class Body:
     def readings(self, *, sequential: bool, interleaved: bool) -> Iterator["Reading"]:
         for names, rule in _NAME_RULES.items():
             if sequential:
-                yield Reading(f"sequential, with {names},", self, list(self._sequential(rule)))
+                yield Reading(f"sequential ({names})", self, list(self._sequential(rule)))
             if interleaved:
-                yield self._interleaved(rule, f"interleaved, with {names},")
+                yield self._interleaved(rule, f"interleaved ({names})")
 
     def _name(self, rule: NameRule, line: int) -> tuple[str, int]:
         """Return the name on a line, and how many of the line's letters it takes."""
@@ -136,6 +136,9 @@ class Reading:
         sample = set().union(*(self._letters_of(row)[:2000] for row in self.rows[:10]))
         if self.body.numbered and not sample.isdisjoint(_DIGITS):
             return True
-        firsts, _, tails = zip(*(row.name.partition(" ") for row in self.rows), strict=True)
-        sample.update("ACGT-? ")
-        return len(set(firsts)) == len(firsts) and all(t and sample.issuperset(t) for t in tails)
+        stems, _, tails = zip(*(row.name.rpartition(" ") for row in self.rows), strict=True)
+        if not all(stems) or len(set(stems)) < len(stems) or len(set(map(len, tails))) > 1:
+            return False
+        sample.update("ACGT-?")
+        tail = "".join(tails)
+        return sum(map(sample.__contains__, tail)) > 0.7 * len(tail)
