@@ -7,21 +7,33 @@ from cladeconf.errors import InputError
 from cladeconf.version import __version__
 
 if TYPE_CHECKING:
-    from cladeconf.analyses.topology import topology_test
-    from cladeconf.results.loading import load_result
-    from cladeconf.results.topology import TopologyResult
+    from cladeconf import regions as regions
+    from cladeconf import theory as theory
+    from cladeconf.analyses.region import region_test as region_test
+    from cladeconf.analyses.topology import topology_test as topology_test
+    from cladeconf.confidence.efron import efron_confidence as efron_confidence
+    from cladeconf.results.loading import load_result as load_result
+    from cladeconf.results.region import RegionResult as RegionResult
+    from cladeconf.results.topology import TopologyResult as TopologyResult
 
 # Names load on first use, so that `cladeconf --help` does not wait for NumPy and Numba.
+_SUBPACKAGES = ("regions", "theory")
 _HOMES = {
+    "RegionResult": "results.region",
     "TopologyResult": "results.topology",
+    "efron_confidence": "confidence.efron",
     "load_result": "results.loading",
+    "region_test": "analyses.region",
     "topology_test": "analyses.topology",
 }
 
-__all__ = ["InputError", "TopologyResult", "__version__", "load_result", "topology_test"]
+__all__ = ["InputError", "__version__"]
+__all__ += [*_SUBPACKAGES, *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return importlib.import_module(f"cladeconf.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'cladeconf' has no attribute {name!r}")
     return getattr(importlib.import_module(f"cladeconf.{_HOMES[name]}"), name)

@@ -37,6 +37,11 @@ def step(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def vector_step(function: Function) -> Function:
+    """Compile a `step` of a `vector_kernel`."""
+    return _compile(function, _nrt=False, forceinline=True, fastmath=True)
+
+
 def new_stream(rng: np.random.Generator) -> Stream:
     """Seed the state of a kernel's generator, which is several times faster than NumPy's."""
     return rng.integers(2**64, size=1, dtype=np.uint64)

@@ -39,6 +39,20 @@ def test_three_normal_means_have_the_exact_values(sites):
     assert trees[0].au == pytest.approx(0.06250, abs=4 * trees[0].au_se)
 
 
+def test_efron_and_bayes_on_a_flat_boundary(sites):
+    first, second = topology_test(sites[[0, 2]], measures="bayes,efron", seed=1).trees
+    for measure in ("bayes", "efron"):
+        assert first[measure] == pytest.approx(0.03855, abs=4 * first[f"{measure}_se"])
+        assert second[measure] == pytest.approx(1 - 0.03855, abs=4 * second[f"{measure}_se"])
+
+
+def test_the_reading_says_where_au_and_dau_disagree(sites):
+    result = topology_test(sites, seed=1)
+    level = (result.trees[0].au + result.trees[0].dau) / 2
+    text = " ".join(topology_test(sites, level=level, seed=1).to_text().split())
+    assert "AU and DAU fall on different sides of the level for tree 1 " in text
+
+
 def test_clades_sum_their_trees(sites):
     result = topology_test(sites, trees=TREES, seed=1)
     clades = {"".join(row.members): row for row in result.clades}

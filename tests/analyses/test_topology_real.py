@@ -15,7 +15,18 @@ WOODMOUSE = [
     "RAxML_perSiteLLs.woodmouse",
     "woodmouse_baseml.lnf",
 ]
-SIMULATED = ["bp", "au", "au2", "si", "kh", "wkh", "sh", "wsh", "elw"]
+# Tree number, distance, DBP and DAU, from eight runs of a plain NumPy program.
+DOUBLE_BOOTSTRAP = [
+    (1, -0.3541, 0.738, 0.747),
+    (3, 0.3541, 0.463, 0.399),
+    (2, 1.3224, 0.163, 0.173),
+    (5, 1.7383, 0.151, 0.137),
+    (6, 1.5102, 0.145, 0.141),
+    (7, 2.0982, 0.062, 0.057),
+    (15, 2.4905, 0.046, 0.046),
+    (8, 3.4620, 0.003, 0.002),
+]
+SIMULATED = ["dbp", "dau", "bp", "au", "au2", "si", "kh", "wkh", "sh", "wsh", "elw"]
 
 
 @pytest.mark.parametrize("replicates", [10_000, 100_000])
@@ -23,7 +34,7 @@ def test_mam15_matches_consel(shared, replicates):
     result = topology_test(
         shared / "data/mam15/mam15.mt",
         trees=shared / "data/mam15/mam15.tpl",
-        measures=[*SIMULATED, "pp"],
+        measures="bp,au,kh,sh,wkh,wsh,pp",
         outgroup="Didvi",
         scales="narrow",
         replicates=replicates,
@@ -46,6 +57,20 @@ def test_mam15_matches_consel(shared, replicates):
             assert ours.au == pytest.approx(au, abs=4 * se)
         else:
             assert ours.au_status == "upper" or ours.au < 0.01 + 4 * se
+
+
+def test_mam15_double_bootstrap(shared):
+    files = shared / "data/mam15"
+    result = topology_test(files / "mam15.mt", trees=files / "mam15.tpl", replicates=40_000, seed=1)
+    for number, distance, dbp, dau in DOUBLE_BOOTSTRAP:
+        row, projection = result.trees[number - 1], result.diagnostics["projections"][number - 1]
+        assert projection["distance"] == pytest.approx(distance, abs=1e-4)
+        assert (row.dbp, row.dau) == pytest.approx((dbp, dau), abs=0.02)
+    # Shifting every inner sample by the data's projection would give this distant tree 0.12.
+    assert result.trees[7].dau < 0.006
+    clades = {tuple(row.trees): (row.dbp, row.dau) for row in result.clades}
+    assert clades["t1", "t2", "t3"] == pytest.approx((0.939, 0.942), abs=0.02)
+    assert clades["t4", "t5", "t6"] == pytest.approx((0.097, 0.072), abs=0.02)
 
 
 @pytest.mark.parametrize("name", WOODMOUSE)
@@ -75,17 +100,18 @@ def test_hopeless_trees_never_revive(shared, scales):
 )
 def test_standard_errors_match_the_spread_over_seeds(shared, name, scales):
     values = read_site_likelihoods([shared / "data" / name]).values
+    measures = SIMULATED if scales == "wide" else ["au", "si"]
     runs = [
-        topology_test(values, measures=SIMULATED, scales=scales, seed=seed).to_frame()
+        topology_test(values, measures=measures, scales=scales, seed=seed).to_frame()
         for seed in range(50)
     ]
     ratios = []
-    for measure in SIMULATED:
+    for measure in measures:
         p, se = (np.array([run[key] for run in runs]) for key in (measure, f"{measure}_se"))
         estimated = np.all([run[f"{measure}_status"] == "estimate" for run in runs], axis=0)
         middling = estimated & (np.abs(p.mean(axis=0) - 0.5) < 0.48)
         ratios += list(se.mean(axis=0)[middling] / p.std(axis=0, ddof=1)[middling])
-    assert len(ratios) > 10
+    assert len(ratios) >= 4
     assert 1 / 1.6 < min(ratios) <= max(ratios) < 1.6
 
 

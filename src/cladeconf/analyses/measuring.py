@@ -1,6 +1,7 @@
 """Computes the measures that any problem has."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,13 +11,21 @@ import numpy as np
 from cladeconf import options
 from cladeconf.analyses import checks
 from cladeconf.arrays import Bools, Ints
+from cladeconf.confidence import projected
+from cladeconf.confidence.efron import efron
 from cladeconf.confidence.estimates import Estimates, proportion
-from cladeconf.confidence.multiscale import PRESETS, MultiscaleFit
+from cladeconf.confidence.multiscale import MIN_SAMPLE_SIZE, PRESETS, MultiscaleFit
+from cladeconf.confidence.nested import nested_bootstrap
 from cladeconf.confidence.probit import Counts
-from cladeconf.resampling.problem import Problem, tally_scales
+from cladeconf.confidence.projected import Projection
+from cladeconf.confidence.two_step import two_step
+from cladeconf.errors import InputError
+from cladeconf.resampling.problem import Problem, tally_posterior, tally_scales
 from cladeconf.resampling.runner import Runner
 
 MULTISCALE_MEASURES = frozenset({"au", "au2", "si"})
+# Leaving out more failed replicates than this share could bias a count.
+MOST_FAILURES = 0.1
 
 
 @dataclass(frozen=True)
@@ -27,12 +36,21 @@ class Plan:
     replicates: int
     scales: str
     fit: str
+    acceleration: str = options.ACCELERATIONS[0]
+    au_terms: int = 3
 
     @classmethod
-    def checked(cls, measures: Sequence[str], replicates: int, scales: str, fit: str) -> "Plan":
+    def checked(
+        cls, measures: Sequence[str], replicates: int, scales: str, fit: str, acceleration: str
+    ) -> "Plan":
         """Make a plan from a user's options."""
-        scales = checks.choice("scales", scales, options.SCALES)
-        return cls(measures, replicates, scales, checks.choice("fit", fit, options.FITS))
+        return cls(
+            measures,
+            replicates,
+            checks.choice("scales", scales, options.SCALES),
+            checks.choice("fit", fit, options.FITS),
+            checks.choice("acceleration", acceleration, options.ACCELERATIONS),
+        )
 
     @property
     def multiscale(self) -> bool:
@@ -40,46 +58,116 @@ class Plan:
 
 
 class Bootstrap:
-    """A problem's replicates at scale 1 and, if the plan needs them, at the other scales."""
+    """A problem's replicates at scale 1 and, if the plan needs them, at the other scales.
 
-    def __init__(self, problem: Problem, plan: Plan, runner: Runner) -> None:
-        self.problem, self.plan = problem, plan
-        self.scales = PRESETS[plan.scales].realise(problem.sampler) if plan.multiscale else [1.0]
-        self.tallies = tally_scales(problem, runner, self.scales, plan.replicates)
-        self.plain = self.tallies[self.scales.index(1.0)]
-        self.counts = Counts(
-            np.column_stack([tally.hits for tally in self.tallies]),
-            np.array([tally.size for tally in self.tallies], dtype=np.float64),
-        )
+    Attributes
+    ----------
+    inside
+        Which hypotheses hold in the data.
+    events
+        How often each notable thing happened, over all scales.
+    """
+
+    def __init__(self, problem: Problem, inside: Bools, plan: Plan, runner: Runner) -> None:
+        self.problem, self.inside, self.plan, self.runner = problem, inside, plan, runner
+        grid = PRESETS[plan.scales].scales if plan.multiscale else np.ones(1)
+        scales = problem.sampler.realise_all(grid, MIN_SAMPLE_SIZE)
+        tallies = tally_scales(problem, runner, scales, plan.replicates)
+        self.events = sum((tally.events for tally in tallies), Counter[str]())
+        self.n_drawn = len(scales) * plan.replicates
+        self.plain = tallies[scales.index(1.0)]
+        enough = (1 - MOST_FAILURES) * plan.replicates
+        if self.plain.size < enough:
+            raise InputError(
+                f"The estimator failed on {plan.replicates - self.plain.size:,} of "
+                f"{plan.replicates:,} replicates, too many to leave out. Make it return an outcome "
+                "for any resample, without an exception or NaN."
+            )
+        self.scales = [scale for scale, t in zip(scales, tallies, strict=True) if t.size >= enough]
+        self.tallies = [tally for tally in tallies if tally.size >= enough]
+
+    def adopt(self, problem: Problem, keys: Sequence[Hashable]) -> None:
+        """Go on with a problem that also lists these hypotheses, which the replicates found."""
+        self.problem, self.inside = problem, np.append(self.inside, np.zeros(len(keys), dtype=bool))
+        for tally in self.tallies:
+            tally.hits = np.append(tally.hits, [tally.found[key] for key in keys])
 
     @cached_property
     def fit(self) -> MultiscaleFit:
         return MultiscaleFit(
             np.array(self.scales),
-            self.counts,
+            Counts.of(self.tallies),
             PRESETS[self.plan.scales],
             method=self.plan.fit,
             variance_inflation=self.problem.variance_inflation,
         )
 
-    def estimates(self, inside: Bools, ceiling: Estimates | None = None) -> dict[str, Estimates]:
-        """Return BP, AU and SI as planned, given which hypotheses hold in the data."""
-        plain = self.plain
-        makers: dict[str, Callable[[], Estimates]] = {
-            "bp": lambda: proportion(plain.hits, plain.size, self.problem.variance_inflation),
-            "au": lambda: self.fit.au(3, ceiling),
+    @cached_property
+    def projections(self) -> list[Projection]:
+        """The data's projection on each far side; none if the problem has no normal form."""
+        rng, projections = self.runner.rng("projection"), []
+        for hypothesis, inside in enumerate(self.inside):
+            if region := self.problem.region(hypothesis):
+                origin = np.zeros((1, self.problem.dimension))
+                far = ~region if inside else region
+                projections.append(Projection(far, origin[0], far.step_in(rng, origin)[0]))
+        return projections
+
+    @cached_property
+    def _double(self) -> dict[str, Estimates]:
+        if self.projections:
+            return projected.double_bootstrap(self.projections, self.plan.replicates, self.runner)
+        return nested_bootstrap(
+            self.problem, self.inside, self.plain, self.plan.measures, self.runner
+        )
+
+    def _bayes(self) -> Estimates:
+        tally = tally_posterior(self.problem, self.runner, self.plan.replicates)
+        return proportion(tally.hits, tally.size)
+
+    def estimates(self, ceiling: Estimates | None = None) -> dict[str, Estimates]:
+        """Return the planned measures. ``ceiling`` is a conservative test, for sparse counts."""
+        problem, plan, runner, plain = self.problem, self.plan, self.runner, self.plain
+        of_hypothesis: dict[str, Callable[[], Estimates]] = {
+            "bp": lambda: proportion(plain.hits, plain.size, problem.variance_inflation),
+            "bayes": self._bayes,
+            "au": lambda: self.fit.au(plan.au_terms, ceiling),
             "au2": lambda: self.fit.au(2, ceiling),
-            "si": lambda: self.fit.si(inside, 3, ceiling),
+            "si": lambda: self.fit.si(self.inside, plan.au_terms, ceiling),
+            "two_step": lambda: two_step(problem, plan.replicates, runner),
         }
-        return {name: make() for name, make in makers.items() if name in self.plan.measures}
+        of_far_side: dict[str, Callable[[], Estimates]] = {
+            "efron": lambda: efron(problem, self.inside, plain, runner, plan.acceleration, ceiling),
+            "dbp": lambda: self._double["dbp"],
+            "dau": lambda: self._double["dau"],
+            "iterated": lambda: projected.iterated(self.projections, plan.replicates, runner),
+            "distance": lambda: projected.by_distance(self.projections, plan.replicates, runner),
+            "normal": lambda: projected.normal_test(self.projections),
+        }
+        found = {name: make() for name, make in of_hypothesis.items() if name in plan.measures}
+        for name, make in of_far_side.items():
+            if name in plan.measures:
+                found[name] = make().complemented(self.inside)
+        return found
 
     def diagnostics(self, hypotheses: Ints) -> dict[str, Any]:
         """Return the counts and fits of some hypotheses; -1 stands for one that has none."""
-        counts = [*self.counts.hits.tolist(), None]
-        fits = [*self.fit.describe(), []] if self.plan.multiscale else None
+        columns: dict[str, list[Any]] = {
+            "counts": Counts.of(self.tallies).hits.tolist(),
+            "fits": self.fit.describe() if self.plan.multiscale else [[] for _ in self.inside],
+        }
+        if projections := vars(self).get("projections"):
+            columns["projections"] = [
+                {"distance": -p.distance if inside else p.distance, "faces": p.faces}
+                if np.isfinite(p.distance)
+                else None
+                for p, inside in zip(projections, self.inside, strict=True)
+            ]
         return {
             "scales": self.scales,
             "replicates": [tally.size for tally in self.tallies],
-            "counts": [counts[row] for row in hypotheses],
-            "fits": [fits[row] if fits else [] for row in hypotheses],
+            **{
+                name: [column[row] if row >= 0 else None for row in hypotheses]
+                for name, column in columns.items()
+            },
         }

@@ -1,6 +1,6 @@
 """Topology tests: which trees, and which of their clades, do the data reject?"""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,9 @@ from cladeconf.results.topology import TopologyResult, deciding_measure
 # These add up over trees, or allow by themselves for a tied class that a clade only partly holds.
 EXACT_FOR_SHARES = frozenset({"bp", "bayes", "elw", "pp", "kh", "wkh", "sh", "wsh"})
 FEW_UNITS = 20
+# The cost of DAU grows with the cube of the number of trees that are not hopeless.
+MAX_TREES_FOR_DEFAULT_DAU = 300
+CAPPED = "too few replicates favour it, so WSH is given as an upper bound of the corrected values"
 
 
 def topology_test(
@@ -35,6 +38,7 @@ def topology_test(
     replicates: int | None = None,
     scales: str = "wide",
     fit: str = "ml",
+    acceleration: str = "groups",
     partitions: checks.Path | None = None,
     resample: str = "sites",
     outgroup: checks.Names | None = None,
@@ -57,13 +61,16 @@ def topology_test(
     trees
         The topologies, in the same order: a file or Newick strings. They add a table of clades.
     measures
-        Any of ``bp au au2 si kh wkh sh wsh elw pp``, as a list or with commas.
+        Any of ``bp bayes au au2 si efron dbp dau kh wkh sh wsh elw pp``, as a list or with
+        commas. By default, all but ``bayes`` and ``efron``.
     replicates
         For each scale; 10,000 by default.
     scales
         ``wide``, or ``narrow`` for the grid and the two-parameter fit of CONSEL and IQ-TREE.
     fit
         Fit the scaling law by maximum likelihood (``ml``) or weighted least squares (``wls``).
+    acceleration
+        Efron's a, from three ``groups`` of replicates or, as first published, boundary ``points``.
     partitions
         A NEXUS or RAxML file of genes. It adds a table of genes.
     resample
@@ -85,7 +92,7 @@ def topology_test(
         If a file or an option cannot be used.
     """
     chosen = checks.measure_list(measures, options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
-    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit)
+    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
     resample = checks.scheme_name(resample, partitions is not None)
     level = checks.significance_level(level)
     if outgroup is not None and trees is None:
@@ -116,6 +123,9 @@ def topology_test(
                 notes += genes.deciding_genes(
                     parts.names, leads[:, rival], names[best], names[rival]
                 )
+        if measures is None and len(candidates.classes) > MAX_TREES_FOR_DEFAULT_DAU:
+            plan = replace(plan, measures=[name for name in chosen if name not in ("dbp", "dau")])
+            notes.append("DAU is slow for so many trees, and was left out. Name it in --measures.")
         scheme, sites = _site_scheme(gene_of_site, resample)
         estimates, diagnostics = _measure(values, candidates, scheme, sites, plan, runner)
 
@@ -193,13 +203,15 @@ def _measure(
         nothing = Estimates.missing(len(candidates.rows), "all the trees tie: nothing to test")
         empty: dict[str, Any] = {"scales": [], "replicates": [], "counts": [], "fits": []}
         return dict.fromkeys(plan.measures, nothing), empty
-    # WSH is the fallback of AU for hopeless trees.
-    tests = {*plan.measures, "wsh"} if plan.multiscale else plan.measures
+    # WSH is the fallback of AU and Efron's value for hopeless trees.
+    tests = (
+        {*plan.measures, "wsh"} if plan.multiscale or "efron" in plan.measures else plan.measures
+    )
     shares = candidates.shares
     problem = Selection(values, candidates.best_members, shares, scheme, sites, tests)
-    bootstrap = Bootstrap(problem, plan, runner)
+    bootstrap = Bootstrap(problem, shares[:, 0] > 0, plan, runner)
     found = problem.tests.estimates(bootstrap.plain, problem.variance_inflation)
-    found |= bootstrap.estimates(shares[:, 0] > 0, ceiling=found.get("wsh"))
+    found |= bootstrap.estimates(found["wsh"].noting(CAPPED, True) if "wsh" in found else None)
     if "pp" in plan.measures:
         found["pp"] = posterior(problem.scores, candidates.n_branches(), values.shape[1], shares)
     estimates = {

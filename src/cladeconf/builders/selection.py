@@ -4,13 +4,15 @@ Kishino, Miyata & Hasegawa (1990). The candidates' parameters are not estimated 
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from cladeconf.arrays import Floats, Ints
-from cladeconf.confidence.score_tests import ScoreTests, difference_spreads
+from cladeconf.arrays import Floats, Ints, covariance_factor
+from cladeconf.confidence.score_tests import ScoreTests
 from cladeconf.jit import vector_kernel
+from cladeconf.regions.winners import Winners, difference_spreads
 from cladeconf.resampling.pools import PooledSums
 from cladeconf.resampling.problem import Problem, Tally
 from cladeconf.resampling.schemes import Scheme
@@ -120,6 +122,24 @@ class Selection(Problem):
                 covariance += exact.T @ exact
             covariance -= (genes.T / scheme.gene_sizes) @ genes
         return covariance
+
+    @cached_property
+    def _normal_limit(self) -> Winners:
+        loadings = covariance_factor(self.covariance)
+        if not loadings.size:
+            loadings = np.zeros((self.n_candidates, 1))
+        return Winners.of(self.scores, loadings, self.shares[0] > 0)
+
+    def region(self, hypothesis: int) -> Winners:
+        """Return the region in the normal limit, which ignores the skewness of the sites."""
+        share = self.shares[hypothesis]
+        members = (share > 0) if share.min() == 0 else (share == share.max())
+        members[0] &= not members.all()
+        return replace(self._normal_limit, members=members)
+
+    @property
+    def dimension(self) -> int:
+        return int(self._normal_limit.loadings.shape[1])
 
     def block_size(self, replicates: int) -> int:
         return self.pooled.block_size(replicates)

@@ -31,6 +31,7 @@ multiscale = _together(
     click.option("--replicates", type=int, help="For each scale. [default: 10000]"),
     choice("--scales", options.SCALES, "narrow is the grid and fit of CONSEL and pvclust."),
     choice("--fit", options.FITS, "Fit AU by maximum likelihood or by least squares."),
+    choice("--acceleration", options.ACCELERATIONS, "How efron finds its acceleration."),
 )
 genes = _together(
     click.option("--partitions", metavar="FILE", help="The genes, as NEXUS or RAxML partitions."),

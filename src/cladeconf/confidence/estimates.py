@@ -12,6 +12,8 @@ ESTIMATE, UPPER, LOWER, NONE = "estimate", "upper", "lower", "none"
 
 BOUND_LEVEL = 0.95
 BOUND_Z = float(special.ndtri(BOUND_LEVEL))
+# An exact probability this small carries no more meaning than its being small.
+SMALLEST_EXACT = 1e-15
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,17 @@ class Estimates:
     def of(cls, value: Floats, se: Floats | float = 0.0, status: str = ESTIMATE) -> "Estimates":
         """Give all values one status."""
         return cls(value, np.broadcast_to(se, value.shape), np.full(value.shape, status))
+
+    @classmethod
+    def exact(cls, value: Floats) -> "Estimates":
+        """Return values that have no Monte Carlo error."""
+        return replace(cls.of(value).bounded(SMALLEST_EXACT), se=np.zeros(value.shape))
+
+    @classmethod
+    def from_z(cls, z: Floats, se: Floats, floor: Floats | float) -> "Estimates":
+        """Return upper normal tails; those within ``floor`` of 0 or 1 as bounds."""
+        estimates = cls.of(special.ndtr(-z), normal_density(z) * se)
+        return estimates.bounded(floor, special.ndtr(BOUND_Z * se - np.abs(z)))
 
     @classmethod
     def missing(cls, size: int, reason: str) -> "Estimates":
@@ -74,6 +87,10 @@ class Estimates:
         sides = [self.status == UPPER, self.status == LOWER]
         mirror = np.select(sides, [LOWER, UPPER], self.status)
         return self.replaced(where, replace(self, value=1 - self.value, status=mirror))
+
+    def as_upper_bounds(self, floor: Floats | float) -> "Estimates":
+        """Return these values, and their notes, as bounds on another measure."""
+        return replace(self, value=np.maximum(self.value, floor), status=np.full(len(self), UPPER))
 
     def bounded(self, floor: Floats | float, margin: Floats | float = 0.0) -> "Estimates":
         """Replace values within ``floor`` of 0 or 1 by a bound, at least ``margin`` from there."""

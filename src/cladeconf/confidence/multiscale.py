@@ -18,7 +18,6 @@ from cladeconf.confidence.estimates import (
 )
 from cladeconf.confidence.probit import LOG_SQRT_2PI, Counts
 from cladeconf.confidence.scaling_law import Law, LawFit, fit_law
-from cladeconf.resampling.problem import Sampler
 
 MIN_SAMPLE_SIZE = 10
 MIN_HITS = 10
@@ -29,7 +28,6 @@ MISFIT = "the scaling law fits the counts poorly, so AU is less sure than its st
 NOT_FITTED = "too few replicates fell on the other side to fit AU, so it is a bound"
 TOO_FEW_SCALES = f"AU needs several scales, and so at least {MIN_SAMPLE_SIZE} units to resample"
 WRONG_SIDE = "the fit puts the data on the wrong side of the boundary, so SI is unreliable"
-CAPPED = "AU is too uncertain here, so WSH is given as its upper bound"
 
 
 @dataclass(frozen=True)
@@ -39,15 +37,6 @@ class Preset:
     scales: Floats
     laws: tuple[Law, ...]
     penalised: bool
-
-    def realise(self, sampler: Sampler) -> list[float]:
-        """Return the distinct scales that a sampler can draw with enough units, 1 among them."""
-        scales = np.unique([sampler.realise(scale) for scale in self.scales])
-        if sampler.n_units is None:
-            return list(map(float, scales))
-        if sampler.n_units < MIN_SAMPLE_SIZE:
-            return [1.0]
-        return [float(s) for s in scales if sampler.sample_size(s) >= MIN_SAMPLE_SIZE]
 
 
 PRESETS = {
@@ -148,7 +137,7 @@ class MultiscaleFit:
     def au(self, n_terms: int = 3, ceiling: Estimates | None = None) -> Estimates:
         """Return AU_k, or a bound where the counts are too few.
 
-        ``ceiling`` is a conservative p-value (WSH), which caps AU where hits are rare.
+        ``ceiling`` is a conservative p-value, which caps AU, with its notes, where hits are rare.
         """
         au = self.raw_au(n_terms).bounded(self.floor, self._tail_bound(n_terms, ceiling))
         misfit = np.choose(self.weights.argmax(axis=0), [fit.goodness for fit in self.fits])
@@ -189,9 +178,9 @@ class MultiscaleFit:
         if ceiling is None:
             return guarded.replaced(~self.fitted | erratic, bound)
         guarded = guarded.replaced(~self.fitted | (erratic & self.mostly_hits), bound)
-        most = np.maximum(ceiling.value, self.floor)
-        capped = self.weak & ~self.mostly_hits & (~self.fitted | (guarded.value > most))
-        return guarded.replaced(capped, Estimates.of(most, ceiling.se, UPPER).noting(CAPPED, True))
+        cap = ceiling.as_upper_bounds(self.floor)
+        capped = self.weak & ~self.mostly_hits & (~self.fitted | (guarded.value > cap.value))
+        return guarded.replaced(capped, cap)
 
     def describe(self) -> list[list[dict[str, Any]]]:
         """Return, for each hypothesis, a record of each law that could be fitted to it."""

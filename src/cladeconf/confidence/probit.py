@@ -3,12 +3,14 @@
 Leading axes run over separate regressions; the last axis of ``hits`` runs over their cells.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from cladeconf.arrays import Bools, Floats
+from cladeconf.resampling.problem import Tally
 
 LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
 MAX_STEPS = 100
@@ -20,6 +22,12 @@ class Counts:
 
     hits: Floats
     sizes: Floats
+
+    @classmethod
+    def of(cls, tallies: Sequence[Tally]) -> "Counts":
+        """Make a cell of each tally."""
+        sizes = np.array([tally.size for tally in tallies], dtype=np.float64)
+        return cls(np.column_stack([tally.hits for tally in tallies]), sizes)
 
     @property
     def misses(self) -> Floats:
@@ -50,8 +58,8 @@ class Counts:
 
 def predict(design: Floats, coefficients: Floats) -> Floats:
     """Return the linear predictor of each cell."""
-    product: Floats = design @ coefficients[..., None]
-    return product[..., 0]
+    predictor: Floats = (design @ coefficients[..., None])[..., 0]
+    return predictor
 
 
 def normal_matrix(design: Floats, weights: Floats, ridge: Floats) -> Floats:
@@ -74,13 +82,17 @@ def least_squares(design: Floats, counts: Counts, ridge: Floats) -> tuple[Floats
 
 
 def maximum_likelihood(
-    design: Floats, counts: Counts, ridge: Floats, start: Floats | None = None
+    design: Floats,
+    counts: Counts,
+    ridge: Floats,
+    start: Floats | None = None,
+    offset: Floats | float = 0.0,
 ) -> tuple[Floats, Floats]:
     """Fit all cells by Newton's method with step halving. Return coefficients and deviance."""
     hits, misses = counts.hits, counts.misses
 
     def evaluate(coefficients: Floats) -> tuple[Floats, Floats, Floats]:
-        z = predict(design, coefficients)
+        z = predict(design, coefficients) + offset
         log_hit, log_miss = special.log_ndtr(-z), special.log_ndtr(z)
         loss = coefficients**2 @ ridge - np.sum(hits * log_hit + misses * log_miss, axis=-1)
         log_density = -0.5 * z**2 - LOG_SQRT_2PI

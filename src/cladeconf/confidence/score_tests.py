@@ -14,19 +14,12 @@ from scipy import special
 from cladeconf.arrays import Bools, Floats, Ints
 from cladeconf.confidence.estimates import Estimates, mean_share, proportion
 from cladeconf.jit import vector_kernel
+from cladeconf.regions.winners import difference_spreads
 from cladeconf.resampling.problem import Tally
 
 PAIR_TESTS = ("kh", "wkh")
 MAXIMUM_TESTS = ("sh", "wsh")
 SMALLEST_SPREAD = 1e-3
-# Posterior probabilities this small carry no more meaning than their being small.
-SMALLEST_POSTERIOR = 1e-15
-
-
-def difference_spreads(covariance: Floats) -> Floats:
-    """Return the standard deviation of the difference between each two candidates."""
-    variances = np.diag(covariance)
-    return np.sqrt(np.maximum(variances[:, None] + variances - 2 * covariance, 0))
 
 
 class _Comparisons:
@@ -117,8 +110,7 @@ class ScoreTests:
 def posterior(scores: Floats, n_parameters: Ints, n_sites: int, shares: Floats) -> Estimates:
     """Return the posterior probability of each hypothesis, by the BIC approximation."""
     probabilities = shares @ special.softmax(scores - n_parameters * np.log(n_sites) / 2)
-    estimates = Estimates.of(np.clip(probabilities, 0, 1)).bounded(SMALLEST_POSTERIOR)
-    return Estimates(estimates.value, np.zeros(len(shares)), estimates.status)
+    return Estimates.exact(np.clip(probabilities, 0, 1))
 
 
 @vector_kernel

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
 
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.regions import Region
 from cladeconf.resampling.runner import Runner, block_sizes
 
 
@@ -35,11 +36,40 @@ class Sampler(ABC):
         """Return the nearest scale that a whole number of units gives."""
         return scale if self.n_units is None else self.n_units / self.sample_size(scale)
 
+    def realise_all(self, scales: Floats, least: int) -> list[float]:
+        """Return the distinct scales that draw at least so many units; else 1 alone."""
+        realised = np.unique([self.realise(scale) for scale in scales]).tolist()
+        if self.n_units is not None and self.n_units < least:
+            return [1.0]
+        return [s for s in realised if self.n_units is None or self.sample_size(s) >= least]
+
     @abstractmethod
     def draw(
         self, rng: np.random.Generator, scale: float, count: int, centre: Floats | None = None
     ) -> Floats:
-        """Return a row for each replicate, drawn around one centre or around one for each."""
+        """Return a row for each replicate. Several centres each get an equal run of the rows."""
+
+    def draw_posterior(self, rng: np.random.Generator, count: int) -> Floats:
+        """Return points from the posterior distribution under a flat prior."""
+        raise NotImplementedError
+
+    def admissible(self, points: Floats) -> Floats:
+        """Return the possible points nearest to some that were extrapolated."""
+        return points
+
+    def standardise(self, deviations: Floats) -> Floats:
+        """Return deviations from the data in coordinates in which replicates have unit variance."""
+        return deviations
+
+    def coskewness(self, first: Floats, second: Floats) -> Floats:
+        """Return E[(first . w) (second . w) w], for standardised replicates w."""
+        return np.zeros_like(first)
+
+
+def each_centre(centres: Floats, count: int) -> Floats:
+    """Return the centre of each of ``count`` replicates."""
+    rows = np.atleast_2d(centres)
+    return np.repeat(rows, count // len(rows), axis=0)
 
 
 @dataclass
@@ -97,9 +127,27 @@ class Problem(ABC):
     def judge(self, rng: np.random.Generator, points: Floats) -> Floats:
         """Return the credit of each hypothesis (columns) at each point; NaN where it fails."""
 
+    def judge_one(self, rng: np.random.Generator, points: Floats, hypothesis: int) -> Floats:
+        """Return one column of `judge`."""
+        return self.judge(rng, points)[:, hypothesis]
+
+    def region(self, hypothesis: int) -> Region | None:
+        """Return a hypothesis as a region of the standard normal model, if it has that form."""
+        return None
+
+    @property
+    def dimension(self) -> int:
+        """The number of coordinates of the normal model."""
+        return self.sampler.centre.size
+
+    @property
+    def batch_size(self) -> int:
+        """How many points to draw and judge at once."""
+        return int(np.clip(2**18 // self.sampler.centre.size, 8, 4096))
+
     def block_size(self, replicates: int) -> int:
-        """Return how many replicates a scale one block of work should hold."""
-        return int(np.clip(2**21 // self.sampler.centre.size, 1, 1000))
+        """Return how many replicates a scale one call of `tally` should take."""
+        return min(self.batch_size, 1000)
 
     def tally(self, rng: np.random.Generator, count: int, scales: Sequence[float]) -> list[Tally]:
         """Draw ``count`` replicates at each scale, and tally them."""
@@ -118,5 +166,20 @@ def tally_scales(
 ) -> list[Tally]:
     """Tally a problem's replicates at each scale."""
     sizes = block_sizes(replicates, problem.block_size(replicates))
-    blocks = runner.map("resampling", partial(problem.tally, scales=scales), sizes)
+    return add_up(runner.map("resampling", partial(problem.tally, scales=scales), sizes))
+
+
+def tally_posterior(problem: Problem, runner: Runner, replicates: int) -> Tally:
+    """Tally a problem's Bayesian bootstrap (Rubin 1981)."""
+    sizes = block_sizes(replicates, problem.batch_size)
+    blocks = runner.map("Bayesian bootstrap", partial(_posterior_block, problem), sizes)
+    return reduce(Tally.absorb, blocks)
+
+
+def _posterior_block(problem: Problem, rng: np.random.Generator, count: int) -> Tally:
+    return problem.tally_points(rng, problem.sampler.draw_posterior(rng, count))
+
+
+def add_up(blocks: Iterable[list[Tally]]) -> list[Tally]:
+    """Add up blocks that each have the same list of tallies."""
     return reduce(lambda total, block: list(map(Tally.absorb, total, block)), blocks)

@@ -11,7 +11,7 @@ from typing import Any
 
 from cladeconf.errors import InputError, name_some
 
-RESULT_FILES = ("result.json", "trees.tsv", "clades.tsv", "genes.tsv")
+RESULT_FILES = ("result.json", "trees.tsv", "clades.tsv", "genes.tsv", "hypotheses.tsv")
 
 
 def format_tsv(rows: Sequence[Mapping[str, Any]]) -> str:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from cladeconf.errors import InputError
 from cladeconf.results.base import FORMAT_VERSION, Result
+from cladeconf.results.region import RegionResult
 from cladeconf.results.rows import Row
 from cladeconf.results.topology import TopologyResult
 
-KINDS: dict[str, type[Result]] = {kind.analysis: kind for kind in (TopologyResult,)}
+KINDS: dict[str, type[Result]] = {kind.analysis: kind for kind in (RegionResult, TopologyResult)}
 
 
 def load_result(path: str | os.PathLike[str]) -> Result:

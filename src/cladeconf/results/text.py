@@ -11,7 +11,8 @@ WIDTH = 100
 MAX_ROWS = 50
 MAX_LABEL_LINES = 4
 MIN_LABEL_WIDTH = 30
-HEADINGS = {"au2": "AU2", "bayes": "Bayes", "efron": "Efron"}
+HEADINGS = {"au2": "AU2", "bayes": "Bayes", "efron": "Efron", "two_step": "2-step"}
+HEADINGS |= {name: name for name in ("iterated", "distance", "chi2", "normal")}
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,8 @@ def format_table(label: Column, columns: Sequence[Column], n_rows: int = 0) -> s
         if sum(other.width + 1 for other in [*panels[-1], column]) > room:
             panels.append([])
         panels[-1].append(column)
+    if len(panels) > 1 and len(panels[-1]) == 1:
+        panels[-1].insert(0, panels[-2].pop())
     text = "\n\n".join(_format_panel(label, panel) for panel in panels)
     if n_rows > len(label.cells):
         text += f"\n... and {n_rows - len(label.cells):,} more, in --format tsv or json."

@@ -102,7 +102,7 @@ class TopologyResult(Result):
 
     def _hypothesis_columns(self, rows: list[Row], usual: Sequence[str]) -> list[Column]:
         measures = self.settings["measures"]
-        if tuple(measures) == options.TEST_DEFAULT_MEASURES:
+        if {*measures, "dbp", "dau"} == {*options.TEST_DEFAULT_MEASURES}:
             measures = [name for name in measures if name in usual]
         columns = [Column("delta", [f"{row.delta:.2f}" for row in rows])]
         columns += text.measure_columns(rows, measures)
@@ -179,4 +179,28 @@ class TopologyResult(Result):
                 f"Of the {count_of(len(verdicts), 'clade')} on which the trees differ, the data "
                 f"support {verdicts.count('supported')} and reject {verdicts.count('rejected')}."
             )
-        return reading
+        return reading + self._second_opinion(level)
+
+    def _second_opinion(self, level: float) -> list[str]:
+        if not {"au", "dau"} <= {*self.settings["measures"]}:
+            return []
+        disputed = [
+            f"{self._called(row)} (AU {text.format_p(row, 'au')}, DAU {text.format_p(row, 'dau')})"
+            for row in [*self.trees, *self.clades]
+            if None not in (row.au, row.dau)
+            and (
+                row.is_below("au", level) != row.is_below("dau", level)
+                or (
+                    "members" in row
+                    and row.reaches("au", 1 - level) != row.reaches("dau", 1 - level)
+                )
+            )
+        ]
+        warning = f"AU and DAU fall on different sides of the level for {name_some(disputed)}"
+        return [f"{warning}, so take that as undecided."] if disputed else []
+
+    @staticmethod
+    def _called(row: Row) -> str:
+        if "members" in row:
+            return f"the clade of {name_some(row.members, 4)}"
+        return text.tree_called(row.name)
