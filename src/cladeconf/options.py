@@ -3,11 +3,18 @@
 SCALES = ("wide", "narrow")
 FITS = ("ml", "wls")
 SCHEMES = ("sites", "within-genes", "genes", "genes-then-sites")
+METHODS = ("nj", "bionj", "upgma")
+DATA_TYPES = ("dna", "protein", "discrete")
+ROOTS = ("midpoint", "clock", "deepest")
+CONSENSUS_RULES = ("majority", "extended", "strict")
 ACCELERATIONS = ("groups", "points")
 
 GENERAL_MEASURES = ("bp", "bayes", "au", "au2", "si", "efron", "dbp", "dau")
 TEST_MEASURES = (*GENERAL_MEASURES, "kh", "wkh", "sh", "wsh", "elw", "pp")
 TEST_DEFAULT_MEASURES = tuple(name for name in TEST_MEASURES if name not in ("bayes", "efron"))
+SUPPORT_MEASURES = (*GENERAL_MEASURES, "tbe")
+SUPPORT_DEFAULT_MEASURES = ("bp", "au", "si")
+CONSENSUS_MEASURES = ("bp", "tbe")
 REGION_MEASURES = (*GENERAL_MEASURES, "two_step", "iterated", "distance", "chi2", "normal")
 REGION_DEFAULT_MEASURES = ("bp", "au", "au2", "si", "dbp", "dau")
 
@@ -16,5 +23,6 @@ DEFAULT_LEVEL = 0.05
 
 MIN_REPLICATES = 100
 MAX_REPLICATES = 100_000_000
+MAX_TAXA = 20_000
 MAX_THREADS = 1024
 MAX_CANDIDATE_TREES = 12_000

@@ -140,6 +140,20 @@ def test_a_singular_covariance_is_noted():
     assert "singular" in result.notes[0]
 
 
+def test_a_small_region_that_holds_the_data_is_not_rejected():
+    result = region_test([0.5] + [0] * 29, Ball(1), replicates=2000, seed=1)
+    assert (result.au, result.si, result.dbp, result.dau) == (None,) * 4
+
+
+def test_failures_of_the_bayesian_bootstrap_are_not_dropped():
+    def whole_weights_only(data, weights):
+        return weights @ data > 10 if weights.min() in (0, 1) else None
+
+    options = {"weighted": True, "measures": "bayes", "replicates": 500, "seed": 1}
+    result = region_test(SUCCESSES, estimator=whole_weights_only, **options)
+    assert (result.bayes, result.input["n_failed"]) == (None, 500)
+
+
 def test_a_region_too_small_to_hit_is_not_rejected():
     result = region_test([1, 0, 0], Ball(0.005), measures="bp,au", seed=1)
     assert (result.bp_status, result.au_status) == ("upper", "upper")

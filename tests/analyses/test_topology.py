@@ -132,6 +132,23 @@ def test_hopeless_trees_get_bounds(sites, scales):
         assert row.rejected
 
 
+def test_two_sites_or_an_offset_reject_nothing():
+    values = np.full((3, 1000), -2.0)
+    values[1, :2] -= 3
+    values[2] -= 0.0002
+    _, two_sites, offset = topology_test(values, seed=1).trees
+    assert max(two_sites.au, offset.au) < 0.05
+    assert (two_sites.rejected, offset.rejected) == (False, False)
+    assert "under 5 sites" in two_sites.note
+    assert "constant" in offset.note
+
+
+def test_an_exact_tie_has_no_si():
+    values = np.full((2, 300), -2.0)
+    values[0, :5] = values[1, 5:10] = -1
+    assert [row.si for row in topology_test(values, seed=1).trees] == [None, None]
+
+
 def test_the_seed_alone_decides_the_result(sites):
     one, two = (topology_test(sites, trees=TREES, seed=5, threads=n).to_json() for n in (1, 2))
     assert one == two
@@ -213,6 +230,15 @@ def test_one_odd_gene_is_named_and_lowers_the_gene_bootstrap(partition_file):
     for scheme in ("genes", "genes-then-sites"):
         result = topology_test(values, partitions=genes, resample=scheme, seed=1)
         assert result.trees[0].bp == pytest.approx(exact, abs=4 * binomial_se(exact, 10_000))
+
+
+def test_too_few_or_too_short_genes_give_no_test(sites, partition_file):
+    halves = partition_file(["1-2000", "2001-4000"])
+    result = topology_test(sites, partitions=halves, resample="genes", seed=1)
+    assert [(row.wsh, row.rejected) for row in result.trees] == [(None, False)] * 3
+    pairs = partition_file(f"{start}-{start + 1}" for start in range(1, 4000, 2))
+    with pytest.raises(InputError, match="understate"):
+        topology_test(sites, partitions=pairs, resample="within-genes")
 
 
 def test_codon_positions_are_found_in_either_order(partition_file):

@@ -90,6 +90,9 @@ class Candidates:
             between = Estimates.of(np.full(len(self.rows), np.nan), np.nan, NONE)
             between = between.replaced(most < 0.5, Estimates.of(most, high.se, UPPER))
             between = between.replaced(least > 0.5, Estimates.of(least, low.se, LOWER))
-            matters = most - least > NEGLIGIBLE_ERRORS * np.minimum(low.se, high.se)
+            open_ended = (self._without_ties < 0) | (self._with_ties < 0)
+            matters = open_ended | ~(
+                most - least <= NEGLIGIBLE_ERRORS * np.minimum(low.se, high.se)
+            )
             spread = spread.replaced(unresolved & matters, between)
         return spread.noting(UNRESOLVED, unresolved)

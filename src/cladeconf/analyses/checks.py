@@ -13,6 +13,9 @@ from cladeconf import options
 from cladeconf.errors import InputError, name_some
 from cladeconf.model.splits import TaxonSet
 from cladeconf.resampling.runner import Progress, Runner
+from cladeconf.resampling.schemes import Scheme
+
+FEW_UNITS = 20
 
 Path = str | os.PathLike[str]
 Names = str | Iterable[str]
@@ -72,13 +75,14 @@ def measure_list(
 
 def taxon_group(option: str, names: Names, taxa: TaxonSet) -> int:
     """Return the bit set of the named taxa."""
-    whole = isinstance(names, str) and names in taxa.index
-    listed = [str(names)] if whole else name_list(names)
-    for name in listed:
-        if name not in taxa.index:
+    whole = isinstance(names, str) and taxa.spelling(names)
+    spelled = []
+    for name in [str(names)] if whole else name_list(names):
+        if (known := taxa.spelling(name)) is None:
             hint = name_some(get_close_matches(name, taxa.names) or taxa.names)
             raise InputError(f"{option}: there is no {name!r}. The names include {hint}.")
-    return taxa.group(listed)
+        spelled.append(known)
+    return taxa.group(spelled)
 
 
 def scheme_name(resample: str, has_partitions: bool) -> str:
@@ -87,6 +91,22 @@ def scheme_name(resample: str, has_partitions: bool) -> str:
     if name != "sites" and not has_partitions:
         raise InputError(f"resample: {name!r} needs the genes; give a file with --partitions.")
     return name
+
+
+def scheme_notes(scheme: Scheme) -> list[str]:
+    """Refuse a scheme with one unit to draw, and remark on one with few."""
+    unit = "gene" if scheme.draws_genes else "site"
+    if scheme.n_units < 2:
+        raise InputError(f"resample: there is only one {unit}, and resampling needs several.")
+    # Resampling k sites of a gene gives them only (k - 1) / k of their variance.
+    lost = 0 if scheme.draws_genes or len(scheme.genes) == 1 else len(scheme.genes) / scheme.n_units
+    if lost > 0.1:
+        raise InputError(
+            f"resample: the genes have {1 / lost:.1f} sites on average, so resampling within them "
+            "would understate the variance. Resample sites or genes, or give longer genes."
+        )
+    note = f"With only {scheme.n_units} {unit}s to resample, all values are rough."
+    return [note] * (scheme.n_units < FEW_UNITS)
 
 
 @contextmanager

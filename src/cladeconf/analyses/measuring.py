@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,12 @@ from cladeconf.confidence.probit import Counts
 from cladeconf.confidence.projected import Projection
 from cladeconf.confidence.two_step import two_step
 from cladeconf.errors import InputError
-from cladeconf.resampling.problem import Problem, tally_posterior, tally_scales
+from cladeconf.resampling.problem import Problem, enough_answers, tally_posterior, tally_scales
 from cladeconf.resampling.runner import Runner
 
 MULTISCALE_MEASURES = frozenset({"au", "au2", "si"})
-# Leaving out more failed replicates than this share could bias a count.
-MOST_FAILURES = 0.1
+REPLICATE_COUNTS = (options.DEFAULT_REPLICATES, 5000, 2000, 1000)
+BUDGET_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,16 @@ class Plan:
             checks.choice("acceleration", acceleration, options.ACCELERATIONS),
         )
 
+    def within_budget(self, cost: float) -> tuple["Plan", list[str]]:
+        """Return the plan with fewer replicates if each costs many seconds, and a note if so."""
+        rounds = len(PRESETS[self.scales].scales) if self.multiscale else 1
+        affordable = (
+            count for count in REPLICATE_COUNTS if count * rounds * cost <= BUDGET_SECONDS
+        )
+        count = next(affordable, REPLICATE_COUNTS[-1])
+        note = f"The input is large, so there are {count:,} replicates a scale."
+        return replace(self, replicates=count), [note] * (count < self.replicates)
+
     @property
     def multiscale(self) -> bool:
         return not MULTISCALE_MEASURES.isdisjoint(self.measures)
@@ -64,11 +75,21 @@ class Bootstrap:
     ----------
     inside
         Which hypotheses hold in the data.
+    on_boundary
+        Those for which the data are an exact tie.
     events
         How often each notable thing happened, over all scales.
     """
 
-    def __init__(self, problem: Problem, inside: Bools, plan: Plan, runner: Runner) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        inside: Bools,
+        plan: Plan,
+        runner: Runner,
+        on_boundary: Bools | bool = False,
+    ) -> None:
+        self.on_boundary = on_boundary
         self.problem, self.inside, self.plan, self.runner = problem, inside, plan, runner
         grid = PRESETS[plan.scales].scales if plan.multiscale else np.ones(1)
         scales = problem.sampler.realise_all(grid, MIN_SAMPLE_SIZE)
@@ -76,15 +97,14 @@ class Bootstrap:
         self.events = sum((tally.events for tally in tallies), Counter[str]())
         self.n_drawn = len(scales) * plan.replicates
         self.plain = tallies[scales.index(1.0)]
-        enough = (1 - MOST_FAILURES) * plan.replicates
-        if self.plain.size < enough:
+        usable = [enough_answers(tally.size, plan.replicates) for tally in tallies]
+        if not usable[scales.index(1.0)]:
             raise InputError(
                 f"The estimator failed on {plan.replicates - self.plain.size:,} of "
                 f"{plan.replicates:,} replicates, too many to leave out. Make it return an outcome "
                 "for any resample, without an exception or NaN."
             )
-        self.scales = [scale for scale, t in zip(scales, tallies, strict=True) if t.size >= enough]
-        self.tallies = [tally for tally in tallies if tally.size >= enough]
+        self.scales, self.tallies = list(compress(scales, usable)), list(compress(tallies, usable))
 
     def adopt(self, problem: Problem, keys: Sequence[Hashable]) -> None:
         """Go on with a problem that also lists these hypotheses, which the replicates found."""
@@ -100,6 +120,7 @@ class Bootstrap:
             PRESETS[self.plan.scales],
             method=self.plan.fit,
             variance_inflation=self.problem.variance_inflation,
+            inside=self.inside,
         )
 
     @cached_property
@@ -123,17 +144,32 @@ class Bootstrap:
 
     def _bayes(self) -> Estimates:
         tally = tally_posterior(self.problem, self.runner, self.plan.replicates)
+        self.events += tally.events
+        self.n_drawn += self.plan.replicates
+        if not enough_answers(tally.size, self.plan.replicates):
+            return Estimates.missing(
+                len(self.inside), "the estimator fails too often on real weights"
+            )
         return proportion(tally.hits, tally.size)
+
+    def _si(self, ceiling: Estimates | None) -> Estimates:
+        sideless = Estimates.missing(
+            len(self.inside), "the data lie on the boundary, so SI has no side"
+        )
+        si = self.fit.si(self.inside, self.plan.au_terms, ceiling)
+        return si.replaced(np.broadcast_to(self.on_boundary, len(si)), sideless)
 
     def estimates(self, ceiling: Estimates | None = None) -> dict[str, Estimates]:
         """Return the planned measures. ``ceiling`` is a conservative test, for sparse counts."""
         problem, plan, runner, plain = self.problem, self.plan, self.runner, self.plain
+        if not len(self.inside):
+            return dict.fromkeys(plan.measures, Estimates.of(np.empty(0)))
         of_hypothesis: dict[str, Callable[[], Estimates]] = {
             "bp": lambda: proportion(plain.hits, plain.size, problem.variance_inflation),
             "bayes": self._bayes,
             "au": lambda: self.fit.au(plan.au_terms, ceiling),
             "au2": lambda: self.fit.au(2, ceiling),
-            "si": lambda: self.fit.si(self.inside, plan.au_terms, ceiling),
+            "si": lambda: self._si(ceiling),
             "two_step": lambda: two_step(problem, plan.replicates, runner),
         }
         of_far_side: dict[str, Callable[[], Estimates]] = {
@@ -154,7 +190,9 @@ class Bootstrap:
         """Return the counts and fits of some hypotheses; -1 stands for one that has none."""
         columns: dict[str, list[Any]] = {
             "counts": Counts.of(self.tallies).hits.tolist(),
-            "fits": self.fit.describe() if self.plan.multiscale else [[] for _ in self.inside],
+            "fits": self.fit.describe()
+            if self.plan.multiscale and len(self.inside)
+            else [[] for _ in self.inside],
         }
         if projections := vars(self).get("projections"):
             columns["projections"] = [

@@ -175,6 +175,7 @@ def _test_region(
     problem = NormalProblem(~standard if inside[0] else standard, rank)
     bootstrap = Bootstrap(problem, np.zeros(1, dtype=bool), plan, runner)
     projection = bootstrap.projections[0]
+    bootstrap.on_boundary = projection.distance < 1e-9
     if np.isinf(projection.distance):
         raise InputError(
             f"region: no point {'outside' if inside[0] else 'inside'} it was found, so it is "
@@ -259,8 +260,8 @@ def _test_estimator(estimator: Estimator, sampler: Sampler, plan: Plan, runner: 
     observed = as_label(estimator.on_data(sampler.centre))
     if isinstance(observed, bool | float):
         problem = YesOrNo(estimator, sampler)
-        inside = problem.judge(runner.rng("data"), sampler.centre[None])[0] > 0.5
-        bootstrap, names = Bootstrap(problem, inside, plan, runner), ["yes"]
+        credit = problem.judge(runner.rng("data"), sampler.centre[None])[0]
+        bootstrap, names = Bootstrap(problem, credit > 0.5, plan, runner, credit == 0.5), ["yes"]
     else:
         first = Labels(estimator, sampler, [observed])
         bootstrap = Bootstrap(first, np.ones(1, dtype=bool), plan, runner)

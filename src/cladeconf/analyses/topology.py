@@ -6,25 +6,26 @@ from typing import Any
 import numpy as np
 
 from cladeconf import options
-from cladeconf.analyses import checks, genes, topology_input
+from cladeconf.analyses import checks, genes, topology_input, verdicts
 from cladeconf.analyses.candidates import Candidates
 from cladeconf.analyses.measuring import Bootstrap, Plan
 from cladeconf.arrays import Floats, Ints
 from cladeconf.builders.selection import Selection, tied_classes
 from cladeconf.confidence.estimates import Estimates
+from cladeconf.confidence.multiscale import MIN_SAMPLE_SIZE
 from cladeconf.confidence.score_tests import posterior
-from cladeconf.errors import InputError, name_some
+from cladeconf.errors import InputError
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.partitions import read_partitions
 from cladeconf.model.splits import TaxonSet
 from cladeconf.resampling.runner import Progress, Runner
 from cladeconf.resampling.schemes import Scheme
 from cladeconf.results.rows import Row, measure_rows
-from cladeconf.results.topology import TopologyResult, deciding_measure
+from cladeconf.results.topology import DECIDING_MEASURES, TopologyResult
 
 # These add up over trees, or allow by themselves for a tied class that a clade only partly holds.
 EXACT_FOR_SHARES = frozenset({"bp", "bayes", "elw", "pp", "kh", "wkh", "sh", "wsh"})
-FEW_UNITS = 20
+TOO_FEW_GENES = f"no test is valid when fewer than {MIN_SAMPLE_SIZE} genes are resampled"
 # The cost of DAU grows with the cube of the number of trees that are not hopeless.
 MAX_TREES_FOR_DEFAULT_DAU = 300
 CAPPED = "too few replicates favour it, so WSH is given as an upper bound of the corrected values"
@@ -127,18 +128,16 @@ def topology_test(
             plan = replace(plan, measures=[name for name in chosen if name not in ("dbp", "dau")])
             notes.append("DAU is slow for so many trees, and was left out. Name it in --measures.")
         scheme, sites = _site_scheme(gene_of_site, resample)
-        estimates, diagnostics = _measure(values, candidates, scheme, sites, plan, runner)
+        notes += checks.scheme_notes(scheme)
+        estimates, wsh, diagnostics = _measure(values, candidates, scheme, sites, plan, runner)
 
-    if scheme.n_units < FEW_UNITS:
-        unit = "genes" if scheme.draws_genes else "sites"
-        notes.append(f"With only {scheme.n_units} {unit} to resample, all p-values are rough.")
     rows = measure_rows(estimates)
-    _add_verdicts(rows, deciding_measure(plan.measures), level)
+    verdicts.add_verdicts(rows, values, candidates, wsh, plan.measures, level)
     tree_rows = [
         Row(name=name, lnl=total, delta=totals[best].item() - total, **row)
         for name, total, row in zip(names, totals.tolist(), rows, strict=False)
     ]
-    _describe_trees(tree_rows, candidates, level)
+    verdicts.describe_trees(tree_rows, candidates, level)
     for row, topology in zip(tree_rows, topologies, strict=False):
         row["topology"] = format_newick(topology)
     clade_rows = [
@@ -183,10 +182,7 @@ def _site_scheme(gene_of_site: Ints, resample: str) -> tuple[Scheme, Ints | None
     counts = np.ones(len(gene_of_site), dtype=np.int64)
     if resample == "sites":
         return Scheme(counts), None
-    sizes = np.bincount(gene_of_site)
-    if len(sizes) < 2 and resample != "within-genes":
-        raise InputError(f"resample: {resample!r} needs several genes, and there is only one.")
-    starts = np.concatenate([[0], np.cumsum(sizes)])
+    starts = np.concatenate([[0], np.cumsum(np.bincount(gene_of_site))])
     return Scheme(counts, resample, starts), np.argsort(gene_of_site, kind="stable")
 
 
@@ -197,48 +193,27 @@ def _measure(
     sites: Ints | None,
     plan: Plan,
     runner: Runner,
-) -> tuple[dict[str, Estimates], dict[str, Any]]:
-    """Return each measure for the trees and then the clades, and the diagnostics."""
+) -> tuple[dict[str, Estimates], Estimates | None, dict[str, Any]]:
+    """Return each measure for the trees and then the clades, WSH by hypothesis, and diagnostics."""
     if len(candidates.classes) == 1:
         nothing = Estimates.missing(len(candidates.rows), "all the trees tie: nothing to test")
         empty: dict[str, Any] = {"scales": [], "replicates": [], "counts": [], "fits": []}
-        return dict.fromkeys(plan.measures, nothing), empty
-    # WSH is the fallback of AU and Efron's value for hopeless trees.
-    tests = (
-        {*plan.measures, "wsh"} if plan.multiscale or "efron" in plan.measures else plan.measures
-    )
+        return dict.fromkeys(plan.measures, nothing), None, empty
+    # WSH is the fallback of the corrected measures, for hopeless trees and few sites.
+    tests = {*plan.measures, "wsh"} if {*plan.measures} - EXACT_FOR_SHARES else plan.measures
     shares = candidates.shares
     problem = Selection(values, candidates.best_members, shares, scheme, sites, tests)
-    bootstrap = Bootstrap(problem, shares[:, 0] > 0, plan, runner)
+    joint_best = shares[:, problem.scores >= -problem.tolerance]
+    tied = joint_best.min(axis=1) < joint_best.max(axis=1)
+    bootstrap = Bootstrap(problem, shares[:, 0] > 0, plan, runner, on_boundary=tied)
     found = problem.tests.estimates(bootstrap.plain, problem.variance_inflation)
     found |= bootstrap.estimates(found["wsh"].noting(CAPPED, True) if "wsh" in found else None)
     if "pp" in plan.measures:
         found["pp"] = posterior(problem.scores, candidates.n_branches(), values.shape[1], shares)
+    if scheme.draws_genes and scheme.n_units < MIN_SAMPLE_SIZE:
+        found |= dict.fromkeys(DECIDING_MEASURES, Estimates.missing(len(shares), TOO_FEW_GENES))
     estimates = {
         name: candidates.spread(found[name], additive=name in EXACT_FOR_SHARES)
         for name in plan.measures
     }
-    return estimates, bootstrap.diagnostics(candidates.rows)
-
-
-def _add_verdicts(rows: list[Row], measure: str | None, level: float) -> None:
-    if measure is not None:
-        for row in rows:
-            row["rejected"] = row.is_below(measure, level)
-
-
-def _describe_trees(rows: list[Row], candidates: Candidates, level: float) -> None:
-    """Add the ties, and the smallest set of trees whose ELW reaches 1 - level."""
-    for members in candidates.classes:
-        tied = [rows[tree].name for tree in sorted(members)]
-        for tree in members:
-            rows[tree]["tied_with"] = [name for name in tied if name != rows[tree].name]
-            if len(tied) > 1:
-                rows[tree].add_note(f"tied trees share one result: {name_some(tied)}")
-    if "elw" not in rows[0]:
-        return
-    weight = 0.0
-    for members in sorted(candidates.classes, key=lambda members: -(rows[members[0]].elw or 0)):
-        for tree in members:
-            rows[tree]["in_elw_set"] = weight < 1 - level
-        weight += rows[members[0]].elw or 0
+    return estimates, found.get("wsh"), bootstrap.diagnostics(candidates.rows)

@@ -7,7 +7,7 @@ from typing import Any
 from cladeconf import options
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.sitelh import read_site_likelihoods, site_likelihoods_from_object
-from cladeconf.formats.trees import read_trees
+from cladeconf.formats.trees import is_tree_file, read_trees
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 from cladeconf.model.tree import Tree
 
@@ -43,9 +43,7 @@ def load_likelihoods(source: Any) -> SiteLikelihoods:
 def load_topologies(source: Any, names: Sequence[str]) -> list[Tree]:
     """Return one topology for each named tree, all on the same taxa."""
     trees = read_trees(source)
-    where = os.fspath(source) if isinstance(source, os.PathLike) else "trees"
-    if isinstance(source, str) and "(" not in source:
-        where = source
+    where = os.fspath(source) if is_tree_file(source) else "trees"
     if len(trees) != len(names):
         raise InputError(
             f"{where}: there are {len(trees)} trees here, but site likelihoods for {len(names)}. "

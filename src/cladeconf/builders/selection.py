@@ -144,6 +144,9 @@ class Selection(Problem):
     def block_size(self, replicates: int) -> int:
         return self.pooled.block_size(replicates)
 
+    def scale_groups(self, scales: Sequence[float]) -> list[Sequence[float]]:
+        return [scales]
+
     def judge(self, rng: np.random.Generator, points: Floats) -> Floats:
         scores = points.astype(np.float32) @ self.rows
         return _wins(scores[:, None, :], self.n_candidates, self.tolerance) @ self.shares.T

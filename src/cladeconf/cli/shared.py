@@ -28,7 +28,7 @@ def measures(allowed: Sequence[str], default: Sequence[str]) -> Decorator:
 
 
 multiscale = _together(
-    click.option("--replicates", type=int, help="For each scale. [default: 10000]"),
+    click.option("--replicates", type=int, help="For each scale. [default: 10000, fewer if slow]"),
     choice("--scales", options.SCALES, "narrow is the grid and fit of CONSEL and pvclust."),
     choice("--fit", options.FITS, "Fit AU by maximum likelihood or by least squares."),
     choice("--acceleration", options.ACCELERATIONS, "How efron finds its acceleration."),
@@ -36,6 +36,13 @@ multiscale = _together(
 genes = _together(
     click.option("--partitions", metavar="FILE", help="The genes, as NEXUS or RAxML partitions."),
     choice("--resample", options.SCHEMES, "What is drawn with replacement."),
+)
+rooting = _together(
+    click.option("--outgroup", metavar="NAMES", help="Root the tree on these taxa."),
+    click.option("--root", metavar="|".join(options.ROOTS), help="Or estimate the root."),
+)
+clades = click.option(
+    "--clade", metavar="A,B,C", multiple=True, help="Also report this group. May be repeated."
 )
 level = click.option("--level", type=float, help="The level of the tests. [default: 0.05]")
 running = _together(

@@ -15,7 +15,7 @@ from cladeconf.confidence.estimates import (
     binomial_bound,
     normal_density,
 )
-from cladeconf.resampling.problem import Problem, Sampler, Tally
+from cladeconf.resampling.problem import Problem, Sampler, Tally, enough_answers
 from cladeconf.resampling.runner import Runner
 
 MIN_SECOND_LEVEL = 2000
@@ -24,8 +24,8 @@ MIN_FAR_REPLICATES = 30
 NO_ACCELERATION = (
     "too few replicates fell on the other side to find Efron's acceleration, so it is 0"
 )
-NO_BOUNDARY = "no replicate fell on the other side, so Efron's value is a bound"
-UNDEFINED = "Efron's correction is undefined here"
+NO_BOUNDARY = "no replicate fell on the other side, so Efron's value rests on the bound of BP"
+UNDEFINED = "Efron's correction is undefined here, or the estimator fails too often at the boundary"
 
 
 def corrected_z(z: Floats, z0: Floats, acceleration: Floats) -> Floats:
@@ -110,7 +110,7 @@ def _second_level(method: str, rng: np.random.Generator, job: tuple[Survey, int]
     side, sampler = survey.side, survey.side.problem.sampler
     points = side.bisect(rng, sampler.centre, np.array(survey.examples))
     hits, sizes = np.array([side.count(rng, 1, replicates // len(points), p) for p in points]).T
-    if not 0 < hits.sum() < sizes.sum():
+    if not (0 < hits.sum() < sizes.sum() and enough_answers(sizes.sum(), replicates)):
         return np.full(4, np.nan)
     share = hits.sum() / sizes.sum()
     variance = _probit_variance(share, sizes.sum())

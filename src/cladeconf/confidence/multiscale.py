@@ -25,7 +25,8 @@ MISFIT_LEVEL = 0.01
 
 WEAK = f"the AU fit is weak: under {MIN_HITS} replicates fell on the other side at scale 1"
 MISFIT = "the scaling law fits the counts poorly, so AU is less sure than its standard error says"
-NOT_FITTED = "too few replicates fell on the other side to fit AU, so it is a bound"
+NOT_FITTED = "too few replicates fell on the other side to fit AU, so the bound is that of BP"
+TOO_THIN = "almost no replicate agrees with the data, whose side is too small for AU to be fitted"
 TOO_FEW_SCALES = f"AU needs several scales, and so at least {MIN_SAMPLE_SIZE} units to resample"
 WRONG_SIDE = "the fit puts the data on the wrong side of the boundary, so SI is unreliable"
 
@@ -58,6 +59,8 @@ class MultiscaleFit:
         The Akaike weights, of shape (laws, hypotheses); 0 where a law has too few counts.
     weak
         The hypotheses with few hits, or few misses, at the scale nearest 1.
+    contradicted
+        Those for which most replicates differ from the data, which lie ``inside`` or not.
     """
 
     def __init__(
@@ -68,6 +71,7 @@ class MultiscaleFit:
         *,
         method: str = "ml",
         variance_inflation: float = 1.0,
+        inside: Bools | None = None,
     ) -> None:
         self.variance_inflation = variance_inflation
         self.n_scales = len(scales)
@@ -94,6 +98,7 @@ class MultiscaleFit:
         rarer = np.clip(np.minimum(hits, size - hits), 0, None)
         self.weak: Bools = rarer < MIN_HITS
         self.mostly_hits: Bools = hits > size / 2
+        self.contradicted = self.mostly_hits != (self.mostly_hits if inside is None else inside)
         self.floor = binomial_bound(0, size)
         self.count_bound = binomial_bound(rarer, size)
 
@@ -175,6 +180,7 @@ class MultiscaleFit:
         erratic = self.weak & (self.psi(n_terms, -1).se > 1)
         bound = Estimates.of(self.count_bound, self.count_bound / np.sqrt(3), UPPER)
         bound = bound.noting(NOT_FITTED, True).complemented(self.mostly_hits)
+        bound = bound.replaced(self.contradicted, Estimates.missing(len(bound), TOO_THIN))
         if ceiling is None:
             return guarded.replaced(~self.fitted | erratic, bound)
         guarded = guarded.replaced(~self.fitted | (erratic & self.mostly_hits), bound)

@@ -10,7 +10,7 @@ from cladeconf.confidence import double
 from cladeconf.confidence.boundary import FarSide, Survey, project, survey_far_sides
 from cladeconf.confidence.double import INNER_SCALES, N_BATCHES
 from cladeconf.confidence.estimates import Estimates
-from cladeconf.resampling.problem import Problem, Tally
+from cladeconf.resampling.problem import Problem, Tally, enough_answers
 from cladeconf.resampling.runner import Runner
 
 OUTER_SHARE = 0.2
@@ -18,7 +18,7 @@ INNER_SHARE = 0.2048
 FIRST_DRAWS = 16
 MIN_EXPECTED_HITS = 5
 
-TOO_RARE = "the other side is too rare for the inner bootstrap of {}, so raise the replicates"
+TOO_RARE = "one side is too rare for the inner bootstrap of {}, so raise the replicates"
 TOO_ROUGH = "the boundary has no clear tangent plane, so the double bootstrap has no null point"
 
 
@@ -32,7 +32,7 @@ def nested_bootstrap(
     """Return DBP and DAU of each hypothesis's far side, or no value and the reason."""
     most = max(2048, round(plain.size * INNER_SHARE))
     far_share = np.abs(inside - plain.hits / plain.size)
-    feasible = np.flatnonzero(far_share * most >= MIN_EXPECTED_HITS)
+    feasible = np.flatnonzero(np.minimum(far_share, 1 - far_share) * most >= MIN_EXPECTED_HITS)
     surveys = survey_far_sides(problem, inside, feasible, plain.size, runner)
     scales = INNER_SCALES if "dau" in measures else np.ones(1)
     prepare = partial(_prepare, scales, most, "dbp" in measures)
@@ -68,7 +68,9 @@ def _prepare(
 ) -> tuple[Floats | None, Floats]:
     """Return the null point, and the inner scales at which the far side is common enough."""
     hits, size = survey.side.count(rng, scales[0], 8 * most)
-    if hits * most < MIN_EXPECTED_HITS * size or not size:
+    if min(hits, size - hits) * most < MIN_EXPECTED_HITS * size or not enough_answers(
+        size, 8 * most
+    ):
         scales = np.ones(int(dbp_will_do))
     return (project(rng, survey) if len(scales) else None), scales
 

@@ -66,7 +66,8 @@ def normal_matrix(design: Floats, weights: Floats, ridge: Floats) -> Floats:
     """Return X'WX with the curvature of the penalty ``ridge @ coefficients**2``."""
     matrix: Floats = np.swapaxes(design, -1, -2) @ (weights[..., None] * design)
     # A trace of ridge keeps the matrix invertible when the counts do not determine a coefficient.
-    return matrix + np.diag(2 * ridge + 1e-9)
+    matrix += np.diag(2 * ridge + 1e-9)
+    return matrix
 
 
 def _solve(design: Floats, weights: Floats, ridge: Floats, right: Floats) -> Floats:

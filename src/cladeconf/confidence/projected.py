@@ -138,7 +138,7 @@ def double_batch(
     noise = _inner_noise(rng, projection) if noise is None else noise
     shift = projection.step * ~region.contains(data)[:, None]
     observed = _inner_sums(region, data, shift, noise, scales)[:, :, 0] / MOST_PAIRS
-    shares = np.where(observed[0] > 0, 0.0, np.nan)
+    shares = np.where((observed[0] > 0) & (observed[0] < 1 - 5 / MOST_PAIRS), 0.0, np.nan)
     for count in block_sizes(n_outer, LARGEST_BATCH):
         points, weights = projection.draw_outer(rng, count)
         # Each point needs its own projection: a common one underestimates the tiny BPs.
@@ -217,7 +217,8 @@ def iterated(projections: Sequence[Projection], replicates: int, runner: Runner)
 
 def _iterated_batch(count: int, rng: np.random.Generator, projection: Projection) -> float:
     def dbp(at: Projection, n_outer: int) -> float:
-        return float(double_batch(at, rng, n_outer, np.ones(1))[0])
+        value = double_batch(at, rng, n_outer, np.ones(1))[0]
+        return float(at.region.contains(at.point[None])[0] if np.isnan(value) else value)
 
     observed = dbp(projection, 8 * ITERATED_POINTS)
     points, weights = projection.draw_outer(rng, count)

@@ -14,7 +14,7 @@ from cladeconf.confidence import probit
 from cladeconf.confidence.estimates import Estimates, binomial_bound
 from cladeconf.confidence.multiscale import MIN_HITS, MIN_SAMPLE_SIZE
 from cladeconf.confidence.probit import Counts
-from cladeconf.resampling.problem import Problem, Tally, add_up
+from cladeconf.resampling.problem import Problem, Tally, add_up, enough_answers
 from cladeconf.resampling.runner import Runner, block_sizes
 
 FIRST_SCALES = 10 / np.array([3, 6, 10, 15, 21])
@@ -32,6 +32,8 @@ def two_step(problem: Problem, replicates: int, runner: Runner) -> Estimates:
     cells = np.array([(first, second) for first in firsts for second in (0, *seconds)])
     sizes = block_sizes(replicates, problem.batch_size)
     tallies = add_up(runner.map("two-step bootstrap", partial(_block, problem, cells), sizes))
+    if not all(enough_answers(tally.size, replicates) for tally in tallies):
+        return Estimates.missing(len(tallies[0].hits), "the estimator fails too often in two steps")
     return fit_two_step(cells, Counts.of(tallies))
 
 

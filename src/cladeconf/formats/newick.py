@@ -140,7 +140,7 @@ def format_newick(tree: Tree, labels: Mapping[int, str] | None = None) -> str:
             continue
         suffix = labels.get(node, "") + ("" if math.isnan(lengths[node]) else f":{lengths[node]}")
         if node < len(tree.taxa):
-            pieces.append(_quote(tree.taxa[node]) + suffix)
+            pieces.append(quote(tree.taxa[node]) + suffix)
             continue
         pending.append(")" + suffix)
         for child in reversed(children[node]):
@@ -149,5 +149,6 @@ def format_newick(tree: Tree, labels: Mapping[int, str] | None = None) -> str:
     return "".join(pieces)
 
 
-def _quote(name: str) -> str:
+def quote(name: str) -> str:
+    """Return a name in a form that no reader changes."""
     return name if _PLAIN_NAME.fullmatch(name) else "'" + name.replace("'", "''") + "'"

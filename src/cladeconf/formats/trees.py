@@ -27,9 +27,16 @@ def read_trees(source: TreeSource) -> list[Tree]:
     return list(iter_trees(source))
 
 
+def is_tree_file(source: object) -> bool:
+    """Say whether an argument is meant as a path, and not as the text of trees."""
+    if isinstance(source, str):
+        return not _TREE_TEXT.search(source) or os.path.exists(source)  # noqa: PTH110 (Path.exists raises on long text)
+    return isinstance(source, os.PathLike)
+
+
 def iter_trees(source: TreeSource) -> Iterator[Tree]:
     """Yield the trees that `read_trees` returns, without holding them all."""
-    if isinstance(source, str) and _TREE_TEXT.search(source) and not os.path.exists(source):  # noqa: PTH110 (Path.exists raises on long text)
+    if isinstance(source, str) and not is_tree_file(source):
         with located("the tree text"):
             yield from _trees_of_text(source)
     elif isinstance(source, str | os.PathLike):

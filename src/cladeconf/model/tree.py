@@ -1,10 +1,11 @@
 """A tree as arrays."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cladeconf.arrays import Floats, Ints
+from cladeconf.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,3 +45,69 @@ class Tree:
             children[parent].append(node)
             first_leaf[parent] = min(first_leaf[parent], first_leaf[node])
         return [sorted(nodes, key=first_leaf.__getitem__) for nodes in children]
+
+    def without(self, absent: Bools) -> "Tree":
+        """Return the tree with the inner branches above some nodes contracted."""
+        kept = ~absent
+        kept[: len(self.taxa)] = kept[-1] = True
+        parent = self.parent.copy()
+        for node in np.flatnonzero(~kept[parent])[::-1].tolist():
+            parent[node] = parent[parent[node]]
+        numbers = np.append(np.cumsum(kept) - 1, -1)
+        lengths = np.append(self.lengths[kept][:-1], np.nan)
+        return replace(self, parent=numbers[parent[kept]], lengths=lengths)
+
+    def unrooted(self) -> "Tree":
+        """Return the tree with no node of only two branches, such as a root with two children."""
+        n_children = np.bincount(self.parent[:-1], minlength=self.n_nodes)
+        if n_children[-1] > 2 and not np.any(n_children == 1):
+            return self
+        # A stem above the last fork can make it look like a node of three branches; hence again.
+        neighbours = n_children + (np.arange(self.n_nodes) < self.n_nodes - 1)
+        tree = self._hung_from(int(np.argmax(np.where(neighbours > 2, np.arange(self.n_nodes), 0))))
+        return tree.unrooted() if len(self.taxa) > 2 else tree
+
+    def rerooted(self, node: int, height: float | None = None) -> "Tree":
+        """Return the tree rooted at a height on the branch above a node; by default halfway."""
+        length = float(self.lengths[node])
+        if height is not None and not 0 < height < length:
+            at_node = height <= 0 and node >= len(self.taxa)
+            return self._hung_from(node if at_node else int(self.parent[node]))
+        height = length / 2 if height is None else height
+        # Splitting the branch breaks the order of the nodes, which hanging the tree restores.
+        parent, lengths = (
+            np.append(self.parent, self.parent[node]),
+            np.append(self.lengths, length - height),
+        )
+        parent[node], lengths[node] = self.n_nodes, height
+        return replace(self, parent=parent, lengths=lengths)._hung_from(self.n_nodes)
+
+    def _hung_from(self, root: int) -> "Tree":
+        """Make a node the root, and drop the nodes that are left with one child or none."""
+        n_taxa = len(self.taxa)
+        neighbours: list[list[tuple[int, float]]] = [[] for _ in range(self.n_nodes)]
+        for node, (above, length) in enumerate(
+            zip(self.parent.tolist(), self.lengths.tolist(), strict=True)
+        ):
+            if above >= 0:
+                neighbours[node].append((above, length))
+                neighbours[above].append((node, length))
+        visits = [(root, -1, math.nan)]
+        for node, source, _ in visits:
+            visits += [
+                (other, node, length) for other, length in neighbours[node] if other != source
+            ]
+        parent, lengths = [-1] * n_taxa, [math.nan] * n_taxa
+        children: list[list[tuple[int, float]]] = [[] for _ in neighbours]
+        for node, source, length in reversed(visits):
+            if node < n_taxa:
+                children[source].append((node, length))
+            elif len(children[node]) > 1 or node == root:
+                for child, above_child in children[node]:
+                    parent[child], lengths[child] = len(parent), above_child
+                children[source].append((len(parent), length))
+                parent.append(-1)
+                lengths.append(math.nan)
+            else:
+                children[source] += [(child, own + length) for child, own in children[node]]
+        return replace(self, parent=np.array(parent), lengths=np.array(lengths))

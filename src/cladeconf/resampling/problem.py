@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -88,6 +90,8 @@ class Tally:
         The credit of hypotheses that were not listed beforehand, by a key of the problem's.
     events
         How often each notable thing happened.
+    kept
+        Whatever the problem was asked to keep of the replicates themselves.
     """
 
     hits: Floats
@@ -95,6 +99,7 @@ class Tally:
     sums: dict[str, Floats] = field(default_factory=dict)
     found: Counter[Hashable] = field(default_factory=Counter)
     events: Counter[str] = field(default_factory=Counter)
+    kept: list[Any] = field(default_factory=list)
 
     def absorb(self, other: "Tally") -> "Tally":
         """Add another tally of the same problem and scale to this one."""
@@ -103,10 +108,16 @@ class Tally:
         self.sums = {name: total + other.sums[name] for name, total in self.sums.items()}
         self.found.update(other.found)
         self.events.update(other.events)
+        self.kept += other.kept
         return self
 
 
 FAILED = "failed replicates"
+
+
+def enough_answers(answered: float, drawn: int) -> bool:
+    """Say whether so few replicates failed that leaving them out cannot bias a count much."""
+    return answered >= 0.9 * drawn
 
 
 class Problem(ABC):
@@ -147,7 +158,11 @@ class Problem(ABC):
 
     def block_size(self, replicates: int) -> int:
         """Return how many replicates a scale one call of `tally` should take."""
-        return min(self.batch_size, 1000)
+        return self.batch_size
+
+    def scale_groups(self, scales: Sequence[float]) -> list[Sequence[float]]:
+        """Return the scales that one call of `tally` takes together; by default each alone."""
+        return [[scale] for scale in scales]
 
     def tally(self, rng: np.random.Generator, count: int, scales: Sequence[float]) -> list[Tally]:
         """Draw ``count`` replicates at each scale, and tally them."""
@@ -166,7 +181,16 @@ def tally_scales(
 ) -> list[Tally]:
     """Tally a problem's replicates at each scale."""
     sizes = block_sizes(replicates, problem.block_size(replicates))
-    return add_up(runner.map("resampling", partial(problem.tally, scales=scales), sizes))
+    groups = problem.scale_groups(scales)
+    jobs = [(size, group) for group in groups for size in sizes]
+    blocks = runner.map("resampling", partial(_scales_block, problem), jobs)
+    return [tally for _ in groups for tally in add_up(islice(blocks, len(sizes)))]
+
+
+def _scales_block(
+    problem: Problem, rng: np.random.Generator, job: tuple[int, Sequence[float]]
+) -> list[Tally]:
+    return problem.tally(rng, *job)
 
 
 def tally_posterior(problem: Problem, runner: Runner, replicates: int) -> Tally:

@@ -68,7 +68,6 @@ class Runner:
 
 
 def block_sizes(total: int, largest: int) -> list[int]:
-    """Divide a total into the fewest, nearly equal blocks that do not exceed a size."""
-    n_blocks = -(-total // largest)
-    size, extra = divmod(total, n_blocks)
-    return [size + 1] * extra + [size] * (n_blocks - extra)
+    """Divide a total into blocks of one size, and what is left."""
+    n_full, rest = divmod(total, largest)
+    return [largest] * n_full + [rest] * (rest > 0)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
+UNSAVED = {"in_json": False}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -63,7 +64,9 @@ class Result(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything, as plain lists and dictionaries."""
-        content = {item.name: getattr(self, item.name) for item in fields(self)}
+        content = {
+            item.name: getattr(self, item.name) for item in fields(self) if item.metadata != UNSAVED
+        }
         content["diagnostics"] = content.pop("diagnostics")
         return {"format_version": FORMAT_VERSION, "analysis": self.analysis, **content}
 

@@ -11,7 +11,17 @@ from typing import Any
 
 from cladeconf.errors import InputError, name_some
 
-RESULT_FILES = ("result.json", "trees.tsv", "clades.tsv", "genes.tsv", "hypotheses.tsv")
+RESULT_FILES = (
+    "result.json",
+    "trees.tsv",
+    "clades.tsv",
+    "genes.tsv",
+    "hypotheses.tsv",
+    "tree.nwk",
+    "tree.nex",
+    "consensus.nwk",
+    "replicates.nwk",
+)
 
 
 def format_tsv(rows: Sequence[Mapping[str, Any]]) -> str:

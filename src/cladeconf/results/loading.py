@@ -8,9 +8,12 @@ from cladeconf.errors import InputError
 from cladeconf.results.base import FORMAT_VERSION, Result
 from cladeconf.results.region import RegionResult
 from cladeconf.results.rows import Row
+from cladeconf.results.support import ConsensusResult, SupportResult
 from cladeconf.results.topology import TopologyResult
 
-KINDS: dict[str, type[Result]] = {kind.analysis: kind for kind in (RegionResult, TopologyResult)}
+KINDS: dict[str, type[Result]] = {
+    kind.analysis: kind for kind in (ConsensusResult, RegionResult, SupportResult, TopologyResult)
+}
 
 
 def load_result(path: str | os.PathLike[str]) -> Result:

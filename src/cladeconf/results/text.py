@@ -11,7 +11,13 @@ WIDTH = 100
 MAX_ROWS = 50
 MAX_LABEL_LINES = 4
 MIN_LABEL_WIDTH = 30
-HEADINGS = {"au2": "AU2", "bayes": "Bayes", "efron": "Efron", "two_step": "2-step"}
+HEADINGS = {
+    "au2": "AU2",
+    "bayes": "Bayes",
+    "efron": "Efron",
+    "two_step": "2-step",
+    "rooted_bp": "rooted BP",
+}
 HEADINGS |= {name: name for name in ("iterated", "distance", "chi2", "normal")}
 
 

@@ -116,9 +116,7 @@ class TopologyResult(Result):
             return "rejected"
         if row[measure] is None:
             return "unresolved" if "members" in row else "untested"
-        if "members" in row and measure in TWO_SIDED_MEASURES:
-            return "supported" if row.reaches(measure, 1 - self.settings["level"]) else "kept"
-        return "kept"
+        return "supported" if row.supported and "members" in row else "kept"
 
     def _tree_table(self, footnotes: Footnotes) -> str:
         rows = sorted(self.trees, key=lambda row: row.delta)[: text.MAX_ROWS]

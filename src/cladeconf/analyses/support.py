@@ -1,0 +1,239 @@
+"""From an alignment to a tree, with the support of each clade."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from dataclasses import asdict, replace
+from typing import Any, cast
+
+import numpy as np
+
+from cladeconf import options
+from cladeconf.analyses import checks, clade_table
+from cladeconf.analyses.clade_table import CladeTable, Rooting
+from cladeconf.analyses.measuring import Bootstrap, Plan
+from cladeconf.analyses.sequences import Sequences, load_sequences
+from cladeconf.builders.clades import Builder, CladeProblem, RootedClades
+from cladeconf.builders.distance_models import DEFAULT_SHAPE, DistanceModel
+from cladeconf.builders.distance_trees import RULE_OF_PAIRS, DistanceTrees
+from cladeconf.confidence.estimates import mean_share, proportion
+from cladeconf.errors import name_some
+from cladeconf.formats.newick import format_newick
+from cladeconf.model.alignment import Alignment
+from cladeconf.model.consensus import consensus_splits, tree_of
+from cladeconf.model.forest import CladeIndex
+from cladeconf.model.splits import TaxonSet
+from cladeconf.model.tree import Tree
+from cladeconf.resampling.runner import Progress
+from cladeconf.results.support import SupportResult
+
+FEW_CHANGES = 3
+SHORT_BRANCH = (
+    f"its branch stands for under {FEW_CHANGES} changes, too few for the corrections: go by BP"
+)
+
+
+def clade_support(
+    alignment: Any,
+    *,
+    method: str = "nj",
+    model: str | None = None,
+    data_type: str | None = None,
+    tree: Any = None,
+    clade: Any = None,
+    measures: checks.Names | None = None,
+    replicates: int | None = None,
+    scales: str = "wide",
+    fit: str = "ml",
+    acceleration: str = "groups",
+    partitions: checks.Path | None = None,
+    resample: str = "sites",
+    outgroup: checks.Names | None = None,
+    root: str | None = None,
+    consensus: str = "majority",
+    save_replicates: bool = False,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> SupportResult:
+    """Estimate a tree, and say how far each of its clades can be trusted.
+
+    A value near 1 says that this method would find the clade from ever more sites like these.
+    If the method or the model is misled by the data, it is misled with confidence.
+
+    Parameters
+    ----------
+    alignment
+        A file, a mapping from names to sequences, or a Biopython alignment.
+    method
+        ``nj``, ``bionj`` or ``upgma``.
+    model
+        The distance, such as ``JC``, ``TN93+G{0.5}`` or ``hamming``. By default TN93 for DNA,
+        Poisson for protein and hamming for discrete characters.
+    data_type
+        ``dna``, ``protein`` or ``discrete``, where the letters leave it open.
+    tree
+        Report the clades of this tree (a file or a Newick string), and not of the estimated one.
+    clade
+        Also report this group of taxa, or each of a list of groups, in the tree or not.
+    measures
+        Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``.
+    replicates
+        For each scale. By default 10,000, or down to 1000 for a large input.
+    partitions, resample
+        The genes, and what is drawn. A NEXUS alignment's own charsets serve if none are given.
+    outgroup, root
+        Root the tree on these taxa, or by ``midpoint``, ``clock`` or ``deepest``. A root that is
+        estimated is also estimated in each replicate, which gives ``rooted_bp``.
+    consensus
+        The rule of the replicates' consensus tree: ``majority``, ``extended`` or ``strict``.
+    save_replicates
+        Keep the trees of the replicates at scale 1, as ``replicate_trees``.
+    scales, fit, acceleration, seed, threads, progress
+        As for `topology_test`.
+
+    Raises
+    ------
+    InputError
+        If a file or an option cannot be used.
+    """
+    chosen = checks.measure_list(
+        measures, options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES
+    )
+    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
+    method = checks.choice("method", method, options.METHODS)
+    consensus = checks.choice("consensus", consensus, options.CONSENSUS_RULES)
+    given = None if tree is None else clade_table.read_one_tree("tree", tree)
+
+    with checks.running(seed, threads, progress) as runner:
+        data = load_sequences(alignment, data_type, partitions, resample)
+        builder, model, notes = _builder(data, method, model)
+        taxa = TaxonSet(builder.leaves)
+        rooting = Rooting.checked(outgroup, root, taxa)
+        requested = clade_table.requested_groups(clade, taxa)
+        clade_table.check_testable(requested, taxa)
+        given = given and clade_table.on_taxa(given, taxa, "tree")
+        if replicates is None:
+            plan, fewer = plan.within_budget(builder.cost)
+            notes += fewer
+
+        estimate = builder.estimate(runner)
+        twins = _identical_sequences(data.alignment, taxa)
+        estimated = _without_arbitrary_splits(estimate.tree, taxa, twins)
+        shown, rooting_notes = rooting.apply(given or _in_input_order(estimated, data), taxa)
+        finds_root = bool(rooting.method) or (method == "upgma" and not (given or rooting.outgroup))
+        is_rooted = finds_root or bool(rooting.outgroup)
+        table = CladeTable(
+            shown, taxa, data.alignment.taxa, requested, is_rooted, keep_trivial=finds_root
+        )
+        rooted_index = CladeIndex(len(taxa), table.groups, rooted=True)
+        problem = CladeProblem(
+            builder,
+            data.scheme,
+            CladeIndex(len(taxa), table.hypotheses, rooted=False),
+            transfer="tbe" in chosen,
+            rooted=RootedClades(rooted_index, rooting.method) if finds_root else None,
+            keep_forests=save_replicates,
+        )
+        held = set(taxa.splits(estimated))
+        inside = np.array([split in held for split in table.hypotheses], dtype=bool)
+        bootstrap = Bootstrap(problem, inside, plan, runner)
+        plain, found = bootstrap.plain, bootstrap.estimates()
+        if "tbe" in chosen:
+            found["tbe"] = mean_share(plain.sums["tbe"], plain.sums["tbe_squares"], plain.size, 1)
+        diagnostics = bootstrap.diagnostics(table.places)
+
+    counts = split_counts(table, plain.hits.tolist(), plain.found)
+    extra = {"rooted_bp": proportion(plain.sums["rooted"], plain.size)} if finds_root else None
+    rows = table.rows({name: found[name] for name in chosen}, counts, plain.size, extra)
+    if given is None and {*chosen} - {"bp", "bayes", "tbe"}:
+        for row in rows:
+            if row.length and 0 < row.length * data.alignment.n_sites < FEW_CHANGES:
+                row.add_note(SHORT_BRANCH)
+    notes += data.notes + estimate.notes + rooting_notes + _event_notes(bootstrap)
+    if twins:
+        listed = name_some(f"({name_some(table.members(group))})" for group in twins)
+        notes.append(
+            f"Identical sequences are kept, and left unresolved among themselves: {listed}."
+        )
+    if not held:
+        notes.append("The tree is a star: the data resolve no branch.")
+    return SupportResult(
+        settings={
+            "method": method,
+            "model": model,
+            **asdict(plan),
+            "resample": data.resample,
+            "outgroup": table.members(rooting.outgroup),
+            "root": rooting.method,
+            "consensus": consensus,
+            "given_tree": given is not None,
+            "seed": runner.seed,
+        },
+        input=data.describe() | {"identical": list(map(table.members, twins))},
+        clades=rows,
+        tree=table.newick(counts, plain.size),
+        rooted=is_rooted,
+        score=None if given else estimate.score,
+        consensus=_consensus(table, counts, plain.size, consensus, rooting),
+        notes=notes,
+        diagnostics=diagnostics | {"events": dict(bootstrap.events)},
+        replicate_trees=[
+            format_newick(forest.tree(row, taxa.names))
+            for forest in plain.kept
+            for row in range(len(forest))
+        ],
+    )
+
+
+def split_counts(
+    table: CladeTable, hits: list[float], found: Mapping[Hashable, float]
+) -> dict[int, float]:
+    """Return the count of every split, listed or not."""
+    return dict(zip(table.hypotheses, hits, strict=True)) | cast(dict[int, float], found)
+
+
+def _builder(data: Sequences, method: str, model: str | None) -> tuple[Builder, str, list[str]]:
+    """Return the builder, the full name of its model, and notes."""
+    alignment = data.alignment
+    distance = DistanceModel.parse(model, alignment.data_type, len(alignment.states))
+    assumed = bool(distance.shape) and "{" not in str(model)
+    note = f"The gamma shape is taken as {DEFAULT_SHAPE:g}, not estimated. Set it as in +G{{0.5}}."
+    return DistanceTrees(alignment, distance, method), str(distance), [note] * assumed
+
+
+def _identical_sequences(alignment: Alignment, taxa: TaxonSet) -> list[int]:
+    names = defaultdict(list)
+    for name, row in zip(alignment.taxa, alignment.codes, strict=True):
+        names[row.tobytes()].append(name)
+    return [taxa.group(group) for group in names.values() if len(group) > 1]
+
+
+def _without_arbitrary_splits(tree: Tree, taxa: TaxonSet, twins: list[int]) -> Tree:
+    """Contract the branches that part identical sequences, which only a tie can have made."""
+    below = taxa.groups_below(tree) if twins else [0] * tree.n_nodes
+    return tree.without(
+        np.array([any(side & group not in (0, group) for group in twins) for side in below])
+    )
+
+
+def _in_input_order(tree: Tree, data: Sequences) -> Tree:
+    places = {name: leaf for leaf, name in enumerate(tree.taxa)}
+    nodes = [*(places[name] for name in data.alignment.taxa), *range(len(places), tree.n_nodes)]
+    return Tree(data.alignment.taxa, tree.parent[nodes], tree.lengths[nodes])
+
+
+def _event_notes(bootstrap: Bootstrap) -> list[str]:
+    return [
+        f"At scale 1, {bootstrap.plain.events[kind]:,} pairs of sequences in the replicates were "
+        f"{kind}, and {count:,} at all scales. They {RULE_OF_PAIRS[kind]}."
+        for kind, count in sorted(bootstrap.events.items())
+    ]
+
+
+def _consensus(
+    table: CladeTable, counts: Mapping[int, float], total: int, rule: str, rooting: Rooting
+) -> str:
+    shares = {split: count / total for split, count in counts.items()}
+    tree = tree_of(table.taxa, consensus_splits(shares, rule, len(table.taxa)))
+    tree, _ = replace(rooting, method=None).apply(tree, table.taxa)
+    return CladeTable(tree, table.taxa, table.names).newick(counts, total)

@@ -1,0 +1,115 @@
+"""The problem of which clades a tree builder finds."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cladeconf.arrays import Floats
+from cladeconf.model.forest import CladeIndex, Forest
+from cladeconf.model.rooting import find_roots
+from cladeconf.model.tree import Tree
+from cladeconf.resampling.problem import Problem, Sampler, Tally
+from cladeconf.resampling.runner import Runner
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The tree of the data themselves, its score if it has one, and remarks on it."""
+
+    tree: Tree
+    score: float | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+class Builder(ABC):
+    """Turns weights on the patterns into trees.
+
+    Attributes
+    ----------
+    leaves
+        The names of the leaves, in the order in which forests number them.
+    batch_size
+        How many replicates to build at once.
+    cost
+        Roughly the seconds that one replicate takes, worked out from the size of the input.
+    """
+
+    leaves: tuple[str, ...]
+    batch_size: int
+    cost: float
+
+    @abstractmethod
+    def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
+        """Return a tree for each row of weights, with ties broken at random."""
+
+    @abstractmethod
+    def estimate(self, runner: Runner) -> Estimate:
+        """Return the tree of the data."""
+
+
+@dataclass(frozen=True)
+class RootedClades:
+    """Groups to be found in replicates that a method roots; None if the builder roots them."""
+
+    index: CladeIndex
+    method: str | None
+
+    def count(self, forest: Forest) -> Floats:
+        if self.method is None:
+            keys = self.index.keys(forest)
+        else:
+            keys = self.index.rerooted_keys(forest, *find_roots(forest, self.method))
+        return self.index.count(self.index.find(keys))
+
+
+class CladeProblem(Problem):
+    """For each group of an index, the hypothesis that the builder's tree holds it.
+
+    At scale 1, the tally also has the groups that are not listed, and on request the sums ``tbe``
+    and ``rooted`` and the forests themselves.
+    """
+
+    def __init__(
+        self,
+        builder: Builder,
+        sampler: Sampler,
+        index: CladeIndex,
+        *,
+        transfer: bool = False,
+        rooted: RootedClades | None = None,
+        keep_forests: bool = False,
+    ) -> None:
+        self.builder, self.sampler, self.index = builder, sampler, index
+        self.transfer, self.rooted, self.keep_forests = transfer, rooted, keep_forests
+
+    @property
+    def batch_size(self) -> int:
+        return self.builder.batch_size
+
+    def judge(self, rng: np.random.Generator, points: Floats) -> Floats:
+        places = self.index.find(self.index.keys(self.builder.build(rng, points)))
+        credit = np.zeros((len(points), len(self.index.groups) + 1))
+        np.put_along_axis(credit, places, 1, axis=1)
+        return credit[:, :-1]
+
+    def tally(self, rng: np.random.Generator, count: int, scales: Sequence[float]) -> list[Tally]:
+        [scale] = scales
+        forest = self.builder.build(rng, self.sampler.draw(rng, scale, count))
+        keys = self.index.keys(forest)
+        places = self.index.find(keys)
+        tally = Tally(self.index.count(places), count, events=Counter(forest.events))
+        if scale == 1:
+            tally.found.update(self.index.unlisted(forest, keys, places))
+            tally.kept += [forest] * self.keep_forests
+            if self.transfer:
+                supports = self.index.transfer_supports(forest)
+                tally.sums |= {
+                    "tbe": supports.sum(axis=0),
+                    "tbe_squares": np.sum(supports**2, axis=0),
+                }
+            if self.rooted:
+                tally.sums["rooted"] = self.rooted.count(forest)
+        return [tally]

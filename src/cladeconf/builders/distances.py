@@ -1,0 +1,320 @@
+"""Pairwise distances of sequences under many weightings of the patterns at once.
+
+Similar sequences are put next to each other, so that each differs from the one before in few
+patterns. A count for the pair (i, j) is then the running sum, over i and over j, of a table to
+which only the patterns that change at both i and j contribute. The work is thus the sum over
+patterns of the squared number of changes, not patterns x pairs. Weights are scaled to integers,
+which makes the running sums exact, and replicates lie along the vector lanes.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from cladeconf.arrays import Floats, Ints
+from cladeconf.builders.distance_models import HAMMING, LOGARITHMS, PARALINEAR, DistanceModel
+from cladeconf.builders.joining import triangle_size
+from cladeconf.jit import kernel, vector_kernel, vector_step
+from cladeconf.model.alignment import Alignment
+
+SATURATED, DISJOINT = "saturated", "with no site in common"
+SATURATED_MARK, DISJOINT_MARK = -1.0, -2.0
+LARGEST_DISTANCE = 100.0
+LANES = 64
+MEMORY = 2**28
+ORDERING_PATTERNS = 4096
+
+f32 = np.float32
+
+
+class PairDistances:
+    """The distances of an alignment under a model. Gaps and ambiguities are deleted pairwise.
+
+    Attributes
+    ----------
+    order
+        The taxa in the order in which the distances list them.
+    lanes
+        How many replicates are best computed together.
+    work
+        The number of table entries that a replicate adds.
+    """
+
+    def __init__(self, alignment: Alignment, model: DistanceModel) -> None:
+        self.model, missing = model, len(alignment.states)
+        codes = np.minimum(alignment.codes, missing)
+        sample = codes[:, :: -(-codes.shape[1] // ORDERING_PATTERNS)]
+        self.order = _short_tour(np.ascontiguousarray(sample))
+        codes = codes[self.order]
+        tables = model.statistics()[:, :missing, :missing]
+        self.complete = bool(codes.max() < missing)
+        if not self.complete:
+            tables = np.concatenate([tables, np.ones_like(tables[:1])])
+        self.tables = np.pad(tables, ((0, 0), (0, 1), (0, 1)))
+        self.state_counts = np.array(
+            [np.sum(codes == s, axis=0) for s in range(missing)], dtype=f32
+        )
+
+        before = np.vstack([np.full_like(codes[:1], missing), codes[:-1]])
+        patterns, taxa = np.nonzero((codes != before).T)
+        moves = before[taxa, patterns].astype(np.uint32) << 8 | codes[taxa, patterns]
+        pattern_starts = np.searchsorted(patterns, np.arange(codes.shape[1] + 1))
+        by_taxon = np.argsort(taxa, kind="stable")
+        taxon_starts = np.searchsorted(taxa[by_taxon], np.arange(len(codes) + 1))
+        self.changes = (
+            taxa.astype(np.uint32),
+            moves.astype(np.uint32),
+            pattern_starts,
+            by_taxon,
+            patterns[by_taxon],
+            taxon_starts,
+        )
+        self.work = float(np.sum(np.diff(pattern_starts) ** 2.0)) / 2 * len(tables)
+        self.lanes = int(np.clip(MEMORY // (4 * triangle_size(len(codes))), 1, LANES))
+
+    def marked(self, weights: Floats) -> tuple[Floats, Ints]:
+        """Return a row of distances for each row of weights, and how many of each are marks."""
+        totals = self.state_counts @ weights.T.astype(f32)
+        terms = self.model.terms(totals / np.maximum(totals.sum(axis=0), 1e-30))
+        distances = np.empty((len(weights), triangle_size(len(self.order))), dtype=f32)
+        model = (self.model.form, terms, self.model.shape, self.complete)
+        n_marks = _distances(_whole_weights(weights), self.tables, *self.changes, *model, distances)
+        return distances, n_marks
+
+    def __call__(self, weights: Floats) -> tuple[Floats, Counter[str]]:
+        """Return distances with the undefined ones filled in, and how many those were."""
+        distances, n_marks = self.marked(weights)
+        events: Counter[str] = Counter()
+        for row in np.flatnonzero(n_marks):
+            saturated = _fill_in(distances[row], len(self.order))
+            events.update({SATURATED: saturated, DISJOINT: int(n_marks[row]) - saturated})
+        return distances, +events
+
+
+@kernel
+def _short_tour(codes: Ints) -> Ints:
+    """Order the sequences by going each time to the nearest that is left."""
+    order = np.arange(len(codes))
+    for done in range(1, len(codes)):
+        here, nearest, least = codes[order[done - 1]], done, codes.shape[1] + 1
+        for place in range(done, len(codes)):
+            there, differences = codes[order[place]], np.int32(0)
+            for pattern in range(len(here)):
+                differences = np.int32(differences + (here[pattern] != there[pattern]))
+            if differences < least:
+                nearest, least = place, differences
+        order[done], order[nearest] = order[nearest], order[done]
+    return order
+
+
+@vector_kernel
+def _whole_weights(weights: Floats) -> Ints:
+    """Scale each replicate to a total near 2**30, with its least weight whole, and transpose."""
+    whole = np.empty((weights.shape[1], len(weights)), dtype=np.int32)
+    for replicate in range(len(weights)):
+        row, total, least = weights[replicate], 1e-300, 1e300
+        for pattern in range(len(row)):
+            total += row[pattern]
+            least = min(least, row[pattern] if row[pattern] > 0 else 1e300)
+        factor = 2.0**30 / total
+        if 2 < least * factor < 2.0**31:
+            factor = np.floor(least * factor) / least
+        for pattern in range(len(row)):
+            whole[pattern, replicate] = np.int32(row[pattern] * factor + 0.5)
+    return whole
+
+
+@vector_kernel
+def _distances(
+    weights: Ints,
+    tables: Ints,
+    taxa: Ints,
+    moves: Ints,
+    pattern_starts: Ints,
+    by_taxon: Ints,
+    patterns: Ints,
+    taxon_starts: Ints,
+    form: int,
+    terms: Floats,
+    shape: float,
+    complete: bool,
+    distances: Floats,
+) -> Ints:
+    n, lanes, n_counts, n_codes = (
+        len(taxon_starts) - 1,
+        weights.shape[1],
+        len(tables),
+        tables.shape[1],
+    )
+    # ``counts`` holds the pairs (i, 0..i) of the present i; ``steps`` what row i adds to row i - 1.
+    counts = np.zeros((n, n_counts, lanes), dtype=np.int32)
+    steps = np.zeros((n, n_counts, lanes), dtype=np.int32)
+    running, sites = np.empty((n_counts, lanes), np.int32), np.zeros(lanes, np.int32)
+    shares, row = np.empty((n_counts + 2, lanes), f32), np.empty((n, lanes), f32)
+    effects, n_marks = np.empty(n_codes, np.int32), np.zeros(lanes, np.int32)
+    for pattern in range(len(weights)):
+        _add(weights[pattern], 1, sites)
+    for i in range(n):
+        for entry in range(taxon_starts[i], taxon_starts[i + 1]):
+            own, pattern = by_taxon[entry], patterns[entry]
+            weight, old, new = weights[pattern], moves[own] >> 8, moves[own] & 255
+            for count in range(n_counts):
+                table, matters = tables[count], False
+                for code in range(n_codes):
+                    effects[code] = table[new, code] - table[old, code]
+                    matters |= effects[code] != 0
+                for other in range(pattern_starts[pattern], own if matters else 0):
+                    move = moves[np.uint64(other)]
+                    factor = effects[move & 255] - effects[move >> 8]
+                    if factor:
+                        _add(weight, factor, steps[taxa[np.uint64(other)], count])
+                if table[new, new] != table[old, old]:
+                    _add(weight, table[new, new] - table[old, old], steps[i, count])
+        running[:] = 0
+        for j in range(i):
+            _advance(steps[j].reshape(-1), running.reshape(-1), counts[j].reshape(-1))
+        # The pair (i, i) follows from (i - 1, i - 1), which is kept in the last row.
+        for count in range(n_counts):
+            _add(steps[i, count], 1, counts[n - 1, count])
+            for lane in range(lanes):
+                counts[i, count, lane], steps[i, count, lane] = counts[n - 1, count, lane], 0
+        for j in range(i):
+            _formula(
+                counts[j], sites if complete else counts[j, -1], form, terms, shape, shares, row[j]
+            )
+            for lane in range(lanes):
+                n_marks[lane] += row[j, lane] < 0
+        for lane in range(lanes):
+            target = distances[lane, i * (i - 1) // 2 :]
+            for j in range(i):
+                target[j] = row[j, lane]
+    return n_marks
+
+
+@vector_step
+def _add(source: Ints, factor: int, target: Ints) -> None:
+    for lane in range(len(target)):
+        target[lane] += np.int32(factor) * source[lane]
+
+
+@vector_step
+def _advance(steps: Ints, running: Ints, counts: Ints) -> None:
+    for k in range(len(steps)):
+        running[k] += steps[k]
+        counts[k] += running[k]
+        steps[k] = 0
+
+
+@vector_step
+def _formula(
+    counts: Ints, sites: Ints, form: int, terms: Floats, shape: float, work: Floats, out: Floats
+) -> None:
+    """Turn one pair's counts into its distance in each lane, or into a mark."""
+    lanes, x, unit = len(out), work[-1], work[-2]
+    for lane in range(lanes):
+        unit[lane] = f32(1) / f32(max(sites[lane], 1))
+        out[lane] = f32(counts[0, lane]) * unit[lane] if form == HAMMING else f32(0)
+    if form == LOGARITHMS:
+        for term in terms:
+            for lane in range(lanes):
+                x[lane] = 0
+            for count in range(len(term) - 1):
+                for lane in range(lanes):
+                    x[lane] += term[count, lane] * f32(counts[count, lane]) * unit[lane]
+            _add_logarithm(x, term[-1], shape, out)
+    elif form != HAMMING:
+        for lane in range(lanes):
+            out[lane] = _determinant_distance(counts, lane, sites[lane], form == PARALINEAR)
+    for lane in range(lanes):
+        value = out[lane] if out[lane] < LARGEST_DISTANCE else f32(SATURATED_MARK)
+        out[lane] = value if sites[lane] > 0 else f32(DISJOINT_MARK)
+
+
+@vector_step
+def _add_logarithm(x: Floats, factors: Floats, shape: float, out: Floats) -> None:
+    """Add factor * -log(1 - x), or its gamma form. The library's log would not vectorise."""
+    for lane in range(len(x)):
+        rest = max(f32(1) - x[lane], f32(1e-6))
+        exponent = np.int32(f32(rest).view(np.int32) - 0x3F3504F3) >> 23
+        mantissa = np.int32(f32(rest).view(np.int32) - (exponent << 23)).view(f32)
+        # Taking x itself keeps the precision of small distances.
+        deficit = x[lane] if exponent == 0 else f32(1) - mantissa
+        t = deficit / (f32(2) - deficit)
+        square = t * t
+        series = f32(2) + square * (
+            f32(2 / 3) + square * (f32(2 / 5) + square * (f32(2 / 7) + square * f32(2 / 9)))
+        )
+        out[lane] += f32(0) if rest > f32(1e-6) else f32(1e6)
+        x[lane] = t * series - f32(exponent) * f32(0.6931471805599453)
+    if shape > 0:
+        for lane in range(len(x)):
+            small = min(x[lane] / f32(shape), f32(20)) / f32(256)
+            growth = small * (
+                f32(1) + small * (f32(1 / 2) + small * (f32(1 / 6) + small * f32(1 / 24)))
+            )
+            for _ in range(8):
+                growth *= f32(2) + growth
+            x[lane] = f32(shape) * growth
+    for lane in range(len(x)):
+        out[lane] += factors[lane] * x[lane]
+
+
+@vector_step
+def _determinant_distance(counts: Ints, lane: int, sites: int, paralinear: bool) -> float:
+    """LogDet (Lockhart et al. 1994), or the paralinear distance (Lake 1994)."""
+
+    def cell(row: int, column: int) -> float:
+        return float(counts[4 * row + column, lane]) / max(sites, 1)
+
+    def minor(row: int, left: int, right: int) -> float:
+        return cell(row, left) * cell(row + 1, right) - cell(row, right) * cell(row + 1, left)
+
+    determinant = (
+        minor(0, 0, 1) * minor(2, 2, 3)
+        - minor(0, 0, 2) * minor(2, 1, 3)
+        + minor(0, 0, 3) * minor(2, 1, 2)
+        + minor(0, 1, 2) * minor(2, 0, 3)
+        - minor(0, 1, 3) * minor(2, 0, 2)
+        + minor(0, 2, 3) * minor(2, 0, 1)
+    )
+    if determinant < 1e-15:
+        return LARGEST_DISTANCE
+    margins = 1.0
+    for k in range(4):
+        own = cell(k, 0) + cell(k, 1) + cell(k, 2) + cell(k, 3)
+        other = cell(0, k) + cell(1, k) + cell(2, k) + cell(3, k)
+        margins *= own * other if paralinear else 1 / 16
+    return max(float(np.log(np.sqrt(margins) / determinant)) / 4, 0.0)
+
+
+@kernel
+def _fill_in(distances: Floats, n: int) -> int:
+    """Replace the marks, and return how many were of saturated pairs.
+
+    A saturated pair gets the largest defined distance. A pair with no site in common gets the
+    least, over third sequences, of the larger distance to it (De Soete 1984).
+    """
+    largest, n_saturated = max(distances.max(), f32(0)), 0
+    for pair in range(len(distances)):
+        if distances[pair] == SATURATED_MARK:
+            distances[pair] = largest if largest > 0 else 1
+            n_saturated += 1
+    if distances.min() < 0:
+        known = np.full((n, n), largest, dtype=f32)
+        for i in range(n):
+            for j in range(i):
+                if distances[i * (i - 1) // 2 + j] >= 0:
+                    known[i, j] = known[j, i] = distances[i * (i - 1) // 2 + j]
+        for i in range(n):
+            for j in range(i):
+                if distances[i * (i - 1) // 2 + j] < 0:
+                    distances[i * (i - 1) // 2 + j] = _least_larger(known[i], known[j])
+    return n_saturated
+
+
+@vector_kernel
+def _least_larger(first: Floats, second: Floats) -> float:
+    least = max(first[0], second[0])
+    for k in range(len(first)):
+        least = min(least, max(first[k], second[k]))
+    return float(least)
