@@ -28,7 +28,7 @@ class DistanceTrees(Builder):
         self.distances = PairDistances(alignment, model)
         self.leaves = tuple(alignment.taxa[taxon] for taxon in self.distances.order)
         n, lanes = len(self.leaves), self.distances.lanes
-        self.cost = 1e-10 * self.distances.work + 8e-9 * n**2 + 5e-9 * alignment.n_sites
+        self.cost = 5e-11 * self.distances.changes.work + 1e-8 * n**2 + 5e-9 * alignment.n_sites
         self.batch_size = lanes * int(np.clip(2**18 // (lanes * (n**2 + len(self.counts))), 1, 8))
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:

@@ -1,17 +1,11 @@
-"""Pairwise distances of sequences under many weightings of the patterns at once.
-
-Similar sequences are put next to each other, so that each differs from the one before in few
-patterns. A count for the pair (i, j) is then the running sum, over i and over j, of a table to
-which only the patterns that change at both i and j contribute. The work is thus the sum over
-patterns of the squared number of changes, not patterns x pairs. Weights are scaled to integers,
-which makes the running sums exact, and replicates lie along the vector lanes.
-"""
+"""Pairwise distances of sequences under many weightings of the patterns at once."""
 
 from collections import Counter
 
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
+from cladeconf.builders import pair_counts
 from cladeconf.builders.distance_models import HAMMING, LOGARITHMS, PARALINEAR, DistanceModel
 from cladeconf.builders.joining import triangle_size
 from cladeconf.jit import kernel, vector_kernel, vector_step
@@ -22,7 +16,6 @@ SATURATED_MARK, DISJOINT_MARK = -1.0, -2.0
 LARGEST_DISTANCE = 100.0
 LANES = 64
 MEMORY = 2**28
-ORDERING_PATTERNS = 4096
 
 f32 = np.float32
 
@@ -36,40 +29,21 @@ class PairDistances:
         The taxa in the order in which the distances list them.
     lanes
         How many replicates are best computed together.
-    work
-        The number of table entries that a replicate adds.
     """
 
     def __init__(self, alignment: Alignment, model: DistanceModel) -> None:
         self.model, missing = model, len(alignment.states)
         codes = np.minimum(alignment.codes, missing)
-        sample = codes[:, :: -(-codes.shape[1] // ORDERING_PATTERNS)]
-        self.order = _short_tour(np.ascontiguousarray(sample))
+        self.order = pair_counts.neighbourly_order(codes)
         codes = codes[self.order]
         tables = model.statistics()[:, :missing, :missing]
         self.complete = bool(codes.max() < missing)
         if not self.complete:
             tables = np.concatenate([tables, np.ones_like(tables[:1])])
-        self.tables = np.pad(tables, ((0, 0), (0, 1), (0, 1)))
+        self.changes = pair_counts.list_changes(codes, np.pad(tables, ((0, 0), (0, 1), (0, 1))))
         self.state_counts = np.array(
             [np.sum(codes == s, axis=0) for s in range(missing)], dtype=f32
         )
-
-        before = np.vstack([np.full_like(codes[:1], missing), codes[:-1]])
-        patterns, taxa = np.nonzero((codes != before).T)
-        moves = before[taxa, patterns].astype(np.uint32) << 8 | codes[taxa, patterns]
-        pattern_starts = np.searchsorted(patterns, np.arange(codes.shape[1] + 1))
-        by_taxon = np.argsort(taxa, kind="stable")
-        taxon_starts = np.searchsorted(taxa[by_taxon], np.arange(len(codes) + 1))
-        self.changes = (
-            taxa.astype(np.uint32),
-            moves.astype(np.uint32),
-            pattern_starts,
-            by_taxon,
-            patterns[by_taxon],
-            taxon_starts,
-        )
-        self.work = float(np.sum(np.diff(pattern_starts) ** 2.0)) / 2 * len(tables)
         self.lanes = int(np.clip(MEMORY // (4 * triangle_size(len(codes))), 1, LANES))
 
     def marked(self, weights: Floats) -> tuple[Floats, Ints]:
@@ -78,7 +52,10 @@ class PairDistances:
         terms = self.model.terms(totals / np.maximum(totals.sum(axis=0), 1e-30))
         distances = np.empty((len(weights), triangle_size(len(self.order))), dtype=f32)
         model = (self.model.form, terms, self.model.shape, self.complete)
-        n_marks = _distances(_whole_weights(weights), self.tables, *self.changes, *model, distances)
+        tables, merged, *lists = self.changes
+        n_marks = _distances(
+            *pair_counts.column_weights(weights, merged), tables, *lists, *model, distances
+        )
         return distances, n_marks
 
     def __call__(self, weights: Floats) -> tuple[Floats, Counter[str]]:
@@ -91,85 +68,32 @@ class PairDistances:
         return distances, +events
 
 
-@kernel
-def _short_tour(codes: Ints) -> Ints:
-    """Order the sequences by going each time to the nearest that is left."""
-    order = np.arange(len(codes))
-    for done in range(1, len(codes)):
-        here, nearest, least = codes[order[done - 1]], done, codes.shape[1] + 1
-        for place in range(done, len(codes)):
-            there, differences = codes[order[place]], np.int32(0)
-            for pattern in range(len(here)):
-                differences = np.int32(differences + (here[pattern] != there[pattern]))
-            if differences < least:
-                nearest, least = place, differences
-        order[done], order[nearest] = order[nearest], order[done]
-    return order
-
-
-@vector_kernel
-def _whole_weights(weights: Floats) -> Ints:
-    """Scale each replicate to a total near 2**30, with its least weight whole, and transpose."""
-    whole = np.empty((weights.shape[1], len(weights)), dtype=np.int32)
-    for replicate in range(len(weights)):
-        row, total, least = weights[replicate], 1e-300, 1e300
-        for pattern in range(len(row)):
-            total += row[pattern]
-            least = min(least, row[pattern] if row[pattern] > 0 else 1e300)
-        factor = 2.0**30 / total
-        if 2 < least * factor < 2.0**31:
-            factor = np.floor(least * factor) / least
-        for pattern in range(len(row)):
-            whole[pattern, replicate] = np.int32(row[pattern] * factor + 0.5)
-    return whole
-
-
 @vector_kernel
 def _distances(
     weights: Ints,
+    sites: Ints,
     tables: Ints,
     taxa: Ints,
     moves: Ints,
-    pattern_starts: Ints,
-    by_taxon: Ints,
-    patterns: Ints,
-    taxon_starts: Ints,
+    jobs: Ints,
+    job_starts: Ints,
     form: int,
     terms: Floats,
     shape: float,
     complete: bool,
     distances: Floats,
 ) -> Ints:
-    n, lanes, n_counts, n_codes = (
-        len(taxon_starts) - 1,
-        weights.shape[1],
-        len(tables),
-        tables.shape[1],
-    )
+    """Add up the counts of `pair_counts` one sequence at a time, and turn them into distances."""
+    n, lanes, n_counts = len(job_starts) - 1, len(sites), len(tables)
     # ``counts`` holds the pairs (i, 0..i) of the present i; ``steps`` what row i adds to row i - 1.
     counts = np.zeros((n, n_counts, lanes), dtype=np.int32)
     steps = np.zeros((n, n_counts, lanes), dtype=np.int32)
-    running, sites = np.empty((n_counts, lanes), np.int32), np.zeros(lanes, np.int32)
-    shares, row = np.empty((n_counts + 2, lanes), f32), np.empty((n, lanes), f32)
-    effects, n_marks = np.empty(n_codes, np.int32), np.zeros(lanes, np.int32)
-    for pattern in range(len(weights)):
-        _add(weights[pattern], 1, sites)
+    running, n_marks = np.empty((n_counts, lanes), np.int32), np.zeros(lanes, np.int32)
+    shares, row = np.empty((2, lanes), f32), np.empty((n, lanes), f32)
     for i in range(n):
-        for entry in range(taxon_starts[i], taxon_starts[i + 1]):
-            own, pattern = by_taxon[entry], patterns[entry]
-            weight, old, new = weights[pattern], moves[own] >> 8, moves[own] & 255
-            for count in range(n_counts):
-                table, matters = tables[count], False
-                for code in range(n_codes):
-                    effects[code] = table[new, code] - table[old, code]
-                    matters |= effects[code] != 0
-                for other in range(pattern_starts[pattern], own if matters else 0):
-                    move = moves[np.uint64(other)]
-                    factor = effects[move & 255] - effects[move >> 8]
-                    if factor:
-                        _add(weight, factor, steps[taxa[np.uint64(other)], count])
-                if table[new, new] != table[old, old]:
-                    _add(weight, table[new, new] - table[old, old], steps[i, count])
+        _pair_changes(
+            jobs[job_starts[i] : job_starts[i + 1]], weights, tables, taxa, moves, i, steps
+        )
         running[:] = 0
         for j in range(i):
             _advance(steps[j].reshape(-1), running.reshape(-1), counts[j].reshape(-1))
@@ -189,6 +113,28 @@ def _distances(
             for j in range(i):
                 target[j] = row[j, lane]
     return n_marks
+
+
+@vector_step
+def _pair_changes(
+    jobs: Ints, weights: Ints, tables: Ints, taxa: Ints, moves: Ints, i: int, steps: Ints
+) -> None:
+    for job in range(len(jobs)):
+        count, column, move, start, stop = (
+            jobs[job, 0],
+            jobs[job, 1],
+            jobs[job, 2],
+            jobs[job, 3],
+            jobs[job, 4],
+        )
+        weight, old, new = weights[column], tables[count, move >> 8], tables[count, move & 255]
+        for other in range(np.uint64(start), np.uint64(stop)):
+            before, after = np.uint8(moves[other] >> 8), np.uint8(moves[other])
+            factor = new[after] - new[before] - old[after] + old[before]
+            if factor:
+                _add(weight, factor, steps[taxa[other], count])
+        if jobs[job, 5]:
+            _add(weight, jobs[job, 5], steps[i, count])
 
 
 @vector_step
