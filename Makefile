@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test lint bench calibrate lock
 
 demo: $(READY)
 	$(BIN)/cladeconf test examples/simulated.sitelh --trees examples/simulated.nwk --outgroup Fish --seed 1
@@ -18,6 +18,9 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ONLY)
+
+calibrate: $(READY)
+	$(BIN)/python -m calibration $(ONLY)
 
 # Needs uv on the PATH.
 lock:

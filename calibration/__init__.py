@@ -1,0 +1,1 @@
+"""How often each measure rejects a true hypothesis. See docs/calibration.md."""

@@ -1,0 +1,72 @@
+"""Populations near real data, in which one tree is the best but ties with some others.
+
+Each has ``gaps``, every tree's expected lead over that one in standard deviations, and ``draw``,
+which returns the site log-likelihoods of a new data set.
+"""
+
+import numpy as np
+from scipy import optimize, special
+
+from calibration.sampling import standard_rows
+
+N_NORMAL_ROWS = 200
+TIED_GAP = 1e-3
+
+
+class Null:
+    """The rivals' ``leads`` over the tree at each site, scaled so that their sums have variance 1.
+
+    The nearest population is found through its Lagrange multipliers, one for each rival. They are
+    positive, unless the rival is one of ``level``, which are made to tie.
+    """
+
+    def __init__(self, values, tree, level=()):
+        self.values, self.tree = values, tree
+        self.rivals = np.delete(np.arange(len(values)), tree)
+        leads = values[self.rivals] - values[tree]
+        self.spreads = leads.std(axis=1) * np.sqrt(leads.shape[1])
+        self.leads = leads / self.spreads[:, None]
+        self.multipliers = optimize.minimize(
+            self.dual,
+            np.zeros(len(leads)),
+            jac=True,
+            bounds=[(None if rival in level else 0, None) for rival in self.rivals],
+            options={"ftol": 0, "gtol": 1e-7},
+        ).x
+        self.gaps = np.insert(-self.dual(self.multipliers)[1], tree, 0)
+        self.tied = np.flatnonzero(self.gaps > -TIED_GAP)
+        if self.gaps.max() > TIED_GAP or not set(level) <= set(self.tied):
+            raise ValueError(f"no population was found in which tree {tree + 1} is the best")
+
+
+class Normal(Null):
+    """Normal totals, with the data's covariance and the nearest mean."""
+
+    name = "normal"
+
+    def dual(self, multipliers):
+        totals, shift = self.leads.sum(axis=1), np.corrcoef(self.leads) @ multipliers
+        return multipliers @ (shift / 2 - totals), shift - totals
+
+    def draw(self, rng):
+        variances, axes = np.linalg.eigh(np.corrcoef(self.leads))
+        # The symmetric root does not depend on the signs that LAPACK gives the axes.
+        root = axes * np.sqrt(np.maximum(variances, 0)) @ axes.T
+        totals = self.gaps[self.rivals] + rng.normal(size=len(root)) @ root
+        rows = standard_rows(rng, N_NORMAL_ROWS, len(root)) @ root + totals / N_NORMAL_ROWS
+        return np.insert((rows * self.spreads).T, self.tree, 0, axis=0)
+
+
+class Tilted(Null):
+    """The real sites, drawn with the exponentially tilted weights that are nearest to equal."""
+
+    name = "sites"
+
+    def dual(self, multipliers):
+        exponents, n_sites = -multipliers @ self.leads, self.leads.shape[1]
+        value = special.logsumexp(exponents) - np.log(n_sites)
+        return n_sites * value, -n_sites * self.leads @ special.softmax(exponents)
+
+    def draw(self, rng):
+        weights = special.softmax(-self.multipliers @ self.leads)
+        return self.values[:, rng.choice(len(weights), len(weights), p=weights)]
