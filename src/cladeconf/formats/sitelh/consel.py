@@ -6,7 +6,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.formats.sitelh.counted import read_rows
-from cladeconf.formats.sitelh.lines import Line, numbered_from_one
+from cladeconf.formats.tables.delimited import Line, numbered_from_one
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 _ENOUGH_RUNS = 10

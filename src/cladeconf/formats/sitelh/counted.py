@@ -9,13 +9,11 @@ from cladeconf.arrays import Floats
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.lines import (
     CUT_SHORT,
-    Line,
-    Rows,
     expect_end,
-    is_number,
     parse_numbers,
     with_whole_last_number,
 )
+from cladeconf.formats.tables.delimited import Line, Rows, is_number
 
 HEADER = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s*$", re.ASCII)
 

@@ -6,12 +6,11 @@ from itertools import chain
 
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh import consel, counted, paml, paup, phyml, puzzle, table
-from cladeconf.formats.sitelh.lines import Line, is_number
+from cladeconf.formats.tables.delimited import Line, filled_lines, is_number
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 Reader = Callable[[Iterator[Line]], SiteLikelihoods]
 
-_BLANK = re.compile(r'[\s,;"]*$')
 _COLUMN_NUMBERS = (["0", "1"], ["1", "2"], ["0", "1", "2"], ["1", "2", "3"])
 _USE_WSL = "Run IQ-TREE with -z TREES -wsl and give its .sitelh file."
 _LOOKALIKES = {
@@ -25,7 +24,7 @@ _LOOKALIKES = {
 
 def read_any(text: Iterable[str]) -> SiteLikelihoods:
     """Read whichever format the lines are in, passing over any title."""
-    lines = (Line(number, line) for number, line in enumerate(text, 1) if not _BLANK.match(line))
+    lines = filled_lines(text)
     head: list[Line] = []
     line = next(lines, None)
     if line is None:

@@ -9,9 +9,10 @@ import numpy as np
 
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.detect import read_any
-from cladeconf.formats.sitelh.lines import ROUNDING_NOISE, numbered_from_one
+from cladeconf.formats.sitelh.lines import ROUNDING_NOISE
 from cladeconf.formats.sitelh.paml import PatternLikelihoods
 from cladeconf.formats.sitelh.puzzle import PARTITION_TOTALS
+from cladeconf.formats.tables.delimited import numbered_from_one
 from cladeconf.formats.text import FilePath, open_text
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 

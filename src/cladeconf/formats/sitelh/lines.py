@@ -4,51 +4,19 @@ import math
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from cladeconf.arrays import Floats
-from cladeconf.errors import InputError
+from cladeconf.formats.tables.delimited import Line
 from cladeconf.formats.text import excerpt
 
 CUT_SHORT = "The file seems cut short: copy it again, or let the program finish."
 # An all-gap site has a log-likelihood of 0, which rounding can push just above it.
 ROUNDING_NOISE = 1e-4
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 _NEGATIVE_DECIMAL = re.compile(r"-(\d+)[.,]?(\d*)(?![\deE.])")
 _AMPLE_DIGITS = 10
-
-
-class Line(NamedTuple):
-    number: int
-    text: str
-
-    def error(self, message: str) -> InputError:
-        return InputError(f"line {self.number}: {message}")
-
-
-class Rows:
-    """A matrix that grows in place, so that no header decides how much memory is taken."""
-
-    def __init__(self) -> None:
-        self._bytes = bytearray()
-
-    def append(self, values: Floats) -> None:
-        self._bytes += values.tobytes()
-
-    def matrix(self, width: int) -> Floats:
-        return np.frombuffer(self._bytes).reshape(-1, width)
-
-
-def is_number(word: str) -> bool:
-    """Tell whether a word is a finite number, with a decimal point or comma."""
-    return _NUMBER.fullmatch(word) is not None
-
-
-def numbered_from_one(count: int) -> tuple[str, ...]:
-    return tuple(str(number + 1) for number in range(count))
 
 
 def parse_number(word: str, line: Line) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from cladeconf.arrays import Floats
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.sitelh.orientation import Axis, orient
+from cladeconf.formats.tables.delimited import pandas_labels
 from cladeconf.formats.text import located
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 
@@ -72,6 +73,4 @@ def _holds_names(column: Any) -> bool:
 
 
 def _axis(index: Any) -> Axis:
-    """Return pandas's labels. Its automatic 0, 1, 2, ... are not names."""
-    automatic = (getattr(index, "start", None), getattr(index, "step", None)) == (0, 1)
-    return Axis([] if automatic else [str(label) for label in index], str(index.name or ""))
+    return Axis(pandas_labels(index), str(index.name or ""))

@@ -9,7 +9,8 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.errors import InputError, name_some
-from cladeconf.formats.sitelh.lines import ROUNDING_NOISE, numbered_from_one
+from cladeconf.formats.sitelh.lines import ROUNDING_NOISE
+from cladeconf.formats.tables.delimited import SUMMARY, numbered_from_one
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 _SITE = r"sites?|pos|positions?"
@@ -20,7 +21,6 @@ _SITE_LABEL = re.compile(rf"({_SITE})[\W_]*\d+", re.IGNORECASE)
 _TREE_LABEL = re.compile(rf"({_TREE}|tr|t)[\W_]*\d+", re.IGNORECASE)
 _AUTOMATIC_LABEL = re.compile(r"(v|x|col|column|row)?[\W_]*\d+", re.IGNORECASE)
 _GENE_TITLE = re.compile(r"gene|locus|part(ition)?", re.IGNORECASE)
-_SUMMARY = re.compile(r"(total|sum|mean|average|diff|difference|delta)([\W_]*lnl)?\W*", re.I)
 _FEW = 10
 
 
@@ -51,7 +51,7 @@ def orient(
     values, row_labels, header = _without_numbering(values, list(row_labels), list(header))
     columns = Axis(header)
     for axis in (*row_labels, columns):
-        if summary := next(filter(_SUMMARY.fullmatch, axis.labels), None):
+        if summary := next(filter(SUMMARY.fullmatch, axis.labels), None):
             raise InputError(f"{summary!r} is a summary, not a tree or a site. Remove it.")
     if _rows_are_trees(values, row_labels, columns):
         best = max(row_labels, key=lambda a: (a.says_trees(), a.has_own_names()), default=Axis())

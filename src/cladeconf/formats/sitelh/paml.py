@@ -8,15 +8,8 @@ from itertools import islice
 import numpy as np
 
 from cladeconf.errors import InputError
-from cladeconf.formats.sitelh.lines import (
-    CUT_SHORT,
-    Line,
-    Rows,
-    expect_end,
-    is_number,
-    numbered_from_one,
-    parse_number,
-)
+from cladeconf.formats.sitelh.lines import CUT_SHORT, expect_end, parse_number
+from cladeconf.formats.tables.delimited import Line, Rows, is_number, numbered_from_one
 from cladeconf.formats.text import excerpt
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 

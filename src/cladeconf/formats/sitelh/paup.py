@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from cladeconf.errors import InputError
-from cladeconf.formats.sitelh.lines import CUT_SHORT, Line, parse_number
+from cladeconf.formats.sitelh.lines import CUT_SHORT, parse_number
+from cladeconf.formats.tables.delimited import Line
 from cladeconf.formats.text import excerpt
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.counted import read_rows
-from cladeconf.formats.sitelh.lines import Line
+from cladeconf.formats.tables.delimited import Line
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 PARTITION_TOTALS = (

@@ -1,6 +1,5 @@
 """A plain matrix, as spreadsheets, R and pandas write it."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -9,30 +8,32 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.errors import InputError
-from cladeconf.formats.sitelh.lines import (
+from cladeconf.formats.sitelh.lines import parse_number, parse_numbers, with_whole_last_number
+from cladeconf.formats.sitelh.orientation import Axis, orient
+from cladeconf.formats.tables.delimited import (
+    SAMPLE_CHARACTERS,
+    DecimalMarks,
+    Delimiter,
     Line,
     Rows,
+    best_delimiter,
+    fit_header,
     is_number,
-    parse_number,
-    parse_numbers,
-    with_whole_last_number,
+    split_cells,
 )
-from cladeconf.formats.sitelh.orientation import Axis, orient
 from cladeconf.formats.text import excerpt
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 
-_DELIMITERS = ("\t", ";", ",", "|", None)
 _MISSING = re.compile(r"[-+]?(nan?|inf(inity)?|null|none|#?n/a|#\w+[/\w]*[!?])", re.IGNORECASE)
 _WHOLE = re.compile(r"[0-9]+(\.0*)?")
 _DECIMAL_COMMAS = re.compile(r"\d,\d+[;\t ]+\d+,\d")
-_SAMPLE_CHARACTERS = 2000
 _BATCH_CELLS = 20_000
 
 
 def holds_values(line: Line) -> bool:
     """Tell a row of the matrix, even a faulty one, from a title or a header."""
-    words = re.findall(r'[^\s,;|"]+', line.text[:_SAMPLE_CHARACTERS])
-    if line.text.lstrip().startswith("# ") or not words:
+    words = re.findall(r'[^\s,;|"]+', line.text[:SAMPLE_CHARACTERS])
+    if line.is_comment() or not words:
         return False
     if any(word[0] in "-\u2212" and is_number(word[1:]) for word in words):
         return True
@@ -57,9 +58,9 @@ def read(lines: Iterator[Line]) -> SiteLikelihoods:
             "no site log-likelihoods were found. Give the file of IQ-TREE (-wsl), RAxML, "
             "RAxML-NG, TREE-PUZZLE, PAML, PhyML, PAUP* or CONSEL, or a table of numbers."
         )
-    lines = (line for line in lines if not line.text.lstrip().startswith("# "))
+    lines = (line for line in lines if not line.is_comment())
     sample = [first, *islice(lines, 4)]
-    delimiter = max(_DELIMITERS, key=lambda delimiter: _numbers_found(sample, delimiter))
+    delimiter = best_delimiter(sample, _numbers_found)
     cells = _cells(first, delimiter)
     n_labels = _count_labels(cells)
     if n_labels == len(cells):
@@ -86,19 +87,11 @@ def read(lines: Iterator[Line]) -> SiteLikelihoods:
     return result
 
 
-def _cells(line: Line, delimiter: str | None) -> list[str]:
-    text = _trimmed(line, delimiter)
-    if '"' not in text:
-        return [cell.strip() for cell in text.split(delimiter)]
-    text = text if delimiter else text.strip().replace("\t", " ")
-    try:
-        cells = next(csv.reader([text], delimiter=delimiter or " ", skipinitialspace=True))
-    except csv.Error:
-        raise line.error("a quote never ends. Close or remove it.") from None
-    return [cell.strip() for cell in cells]
+def _cells(line: Line, delimiter: Delimiter) -> list[str]:
+    return split_cells(Line(line.number, _trimmed(line, delimiter)), delimiter)
 
 
-def _trimmed(line: Line, delimiter: str | None) -> str:
+def _trimmed(line: Line, delimiter: Delimiter) -> str:
     return line.text.rstrip(f" \t\n{delimiter or ''}")
 
 
@@ -106,9 +99,8 @@ def _is_value(cell: str) -> bool:
     return cell.startswith("-") and is_number(cell)
 
 
-def _numbers_found(sample: list[Line], delimiter: str | None) -> tuple[int, int]:
-    starts = (Line(number, text[:_SAMPLE_CHARACTERS]) for number, text in sample)
-    cells = [cell for line in starts for cell in _cells(line, delimiter)]
+def _numbers_found(rows: list[list[str]], _: Delimiter) -> tuple[int, int]:
+    cells = list(chain.from_iterable(rows))
     return sum(map(_is_value, cells)), sum(map(is_number, cells))
 
 
@@ -124,11 +116,11 @@ def _count_labels(cells: list[str]) -> int:
 
 
 def _read_body(
-    lines: Iterable[Line], delimiter: str | None, n_labels: int, width: int
+    lines: Iterable[Line], delimiter: Delimiter, n_labels: int, width: int
 ) -> tuple[Floats, list[tuple[str, ...]]]:
     """Return the numbers, and the columns of text to their left."""
     rows, labels, batch = Rows(), [], []
-    decimal_marks: set[str] = set()
+    decimal_marks = DecimalMarks()
     for line in lines:
         if '"' in line.text or not delimiter:
             cells = _cells(line, delimiter)
@@ -143,12 +135,8 @@ def _read_body(
                 "Complete or remove it; the file may be cut short."
             )
         numbers = numbers.replace(separator, "\t")
-        decimal_marks.update(mark for mark in ".," if mark in numbers)
-        if len(decimal_marks) > 1:
-            raise line.error(
-                "the numbers hold both points and commas. Use one decimal mark, and no "
-                "separator of thousands."
-            )
+        if not decimal_marks.agree_with(numbers):
+            raise line.error(DecimalMarks.MIXED)
         if n_labels:
             labels.append([cell.strip() for cell in cells[:n_labels]])
         if not numbers.rpartition("\t")[2]:
@@ -162,9 +150,9 @@ def _read_body(
     return rows.matrix(width - n_labels), list(zip(*labels, strict=True))
 
 
-def _header(above: list[Line], delimiter: str | None, first_row: list[str]) -> list[str]:
+def _header(above: list[Line], delimiter: Delimiter, first_row: list[str]) -> list[str]:
     """Return a name for every column, or none if the line above the values is a title."""
-    if not above or above[-1].text.lstrip().startswith("# "):
+    if not above or above[-1].is_comment():
         return []
     line = above[-1]
     if delimiter and len(above) > 1 and len(_cells(above[0], delimiter)) == len(first_row) > 1:
@@ -173,17 +161,13 @@ def _header(above: list[Line], delimiter: str | None, first_row: list[str]) -> l
             "Complete this row, or keep just one header."
         )
     names = _cells(line, delimiter)
-    if len(names) == len(first_row):
-        return names
     starts_with_label = first_row[0].isdigit() or not is_number(first_row[0])
-    if len(names) == len(first_row) - 1 and starts_with_label:
-        return ["", *names]  # R writes no name above the row names.
-    if len(names) == 1 or not delimiter:
-        return []
-    raise line.error(
-        f"the header has {len(names)} cells, but the rows have {len(first_row)}. "
-        "Fill or remove any empty column, and name every column."
-    )
+    try:
+        return fit_header(names, len(first_row), may_be_short=starts_with_label)
+    except InputError as error:
+        if len(names) == 1 or not delimiter:
+            return []
+        raise line.error(str(error)) from None
 
 
 def _refuse_totals(values: Floats) -> None:

@@ -1,0 +1,58 @@
+"""A table saved as text: its separator, and its rows."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+
+from cladeconf.formats.tables.cells import is_word
+from cladeconf.formats.tables.delimited import (
+    DELIMITERS,
+    Delimiter,
+    Line,
+    best_delimiter,
+    filled_lines,
+    split_cells,
+)
+from cladeconf.formats.tables.header import Row
+from cladeconf.formats.tables.rows import SAMPLE_ROWS, table_from_rows
+from cladeconf.model.table import Table
+
+_OPEN_QUOTE = re.compile(r'(^|[,;\t|])"([^"]|"")*$')
+
+
+def read_text(text: Iterable[str]) -> Table:
+    lines = _joined_in_quotes(filled_lines(text))
+    sample = list(islice(lines, SAMPLE_ROWS))
+    # The later lines are past any title.
+    delimiter = best_delimiter(sample[len(sample) // 2 :][-5:], _score)
+    rows = (
+        Row(f"line {line.number}", split_cells(line, delimiter), line.text.endswith('"\n'))
+        for line in chain(sample, lines)
+    )
+    return table_from_rows(rows, DELIMITERS[delimiter], delimiter)
+
+
+def _joined_in_quotes(lines: Iterator[Line]) -> Iterator[Line]:
+    """Put together the lines of a cell that holds line breaks."""
+    for line in lines:
+        if line.text.count('"') % 2 and _OPEN_QUOTE.search(line.text):
+            parts = [line.text]
+            for following in lines:
+                parts.append(following.text)
+                if following.text.count('"') % 2:
+                    break
+            else:
+                raise line.error("a quote never ends. Close or remove it.")
+            line = Line(line.number, "".join(parts))
+        yield line
+
+
+def _score(rows: list[list[str]], delimiter: Delimiter) -> tuple[float, ...]:
+    """Count the values that a delimiter sets apart, mistrusting those that names also hold."""
+    rows = [cells for cells in rows if len(cells) > 1]
+    count = sum(bool(cell) and not is_word(cell) for cells in rows for cell in cells)
+    if delimiter:
+        return delimiter in "\t;" and count >= max(1, len(rows)), count
+    # Blanks beat commas only in rows such as "a 1,5 2,5". Otherwise they are the last resort.
+    plain = not any(a[-1:] == "," or is_word(b) for cells in rows for a, b in pairwise(cells))
+    return False, (count if plain and count > len(rows) else 0) + 0.5
