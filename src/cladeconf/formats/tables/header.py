@@ -58,7 +58,9 @@ def _is_title(row: Row, following: Sequence[Row], width: int, in_words: bool) ->
     n_names = max((len(set(filter(is_word, row.cells))) for row in wordy), default=0)
     above_names = n_names > 1
     if in_words and len(filled) > 1:
-        return filled[0] == "#" or (above_names and not all(map(is_number, filled[1:])))
+        # Words that fit the columns are the header, even above a faulty row of more words.
+        fits = width - len(filled) in (0, 1)
+        return filled[0] == "#" or (above_names and not fits)
     if len(filled) > 1:
         return above_names and len(filled) < n_names - 1 and is_word(filled[0])
     if not is_word(filled[0]):
