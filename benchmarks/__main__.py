@@ -3,7 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SUITES = ("topology", "regions", "support")
+SUITES = ("topology", "regions", "support", "cluster")
 
 for suite in sys.argv[1:] or SUITES:
     print(f"\n## {suite}")

@@ -7,9 +7,24 @@ METHODS = ("nj", "bionj", "upgma")
 DATA_TYPES = ("dna", "protein", "discrete")
 ROOTS = ("midpoint", "clock", "deepest")
 CONSENSUS_RULES = ("majority", "extended", "strict")
+ITEMS = ("columns", "rows")
+DISTANCES = (
+    "correlation",
+    "abscor",
+    "uncentered",
+    "spearman",
+    "euclidean",
+    "manhattan",
+    "canberra",
+    "maximum",
+    "bray-curtis",
+    "jaccard",
+)
+LINKAGES = ("average", "complete", "single", "ward.D2", "ward.D", "weighted", "centroid", "median")
 ACCELERATIONS = ("groups", "points")
 
 GENERAL_MEASURES = ("bp", "bayes", "au", "au2", "si", "efron", "dbp", "dau")
+REAL_WEIGHT_MEASURES = ("bayes", "efron", "dbp", "dau")
 TEST_MEASURES = (*GENERAL_MEASURES, "kh", "wkh", "sh", "wsh", "elw", "pp")
 TEST_DEFAULT_MEASURES = tuple(name for name in TEST_MEASURES if name not in ("bayes", "efron"))
 SUPPORT_MEASURES = (*GENERAL_MEASURES, "tbe")
@@ -24,5 +39,6 @@ DEFAULT_LEVEL = 0.05
 MIN_REPLICATES = 100
 MAX_REPLICATES = 100_000_000
 MAX_TAXA = 20_000
+MAX_ITEMS = 10_000
 MAX_THREADS = 1024
 MAX_CANDIDATE_TREES = 12_000

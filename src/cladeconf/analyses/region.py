@@ -26,7 +26,6 @@ from cladeconf.results.region import RegionResult
 from cladeconf.results.rows import Row, measure_rows
 
 NEED_NORMAL_MODEL = ("iterated", "distance", "chi2", "normal")
-NEED_REAL_WEIGHTS = ("bayes", "efron", "dbp", "dau")
 MAX_LABELS = 1000
 
 Outcome = tuple[list[Row], dict[str, Any], list[str], dict[str, Any]]
@@ -223,7 +222,7 @@ def _check_estimator_options(
         (NEED_NORMAL_MODEL, "a normal observation and a region"),
         (["bayes"] * (sampler is not None), "rows and weighted=True, not a sampler"),
         (
-            NEED_REAL_WEIGHTS * (sampler is None and not weighted),
+            options.REAL_WEIGHT_MEASURES * (sampler is None and not weighted),
             "an estimator(data, weights) that takes real weights, with weighted=True",
         ),
     ]

@@ -1,21 +1,21 @@
 """From an alignment to a tree, with the support of each clade."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from cladeconf import options
 from cladeconf.analyses import checks, clade_table
+from cladeconf.analyses.clade_measures import Measured, measure_clades
 from cladeconf.analyses.clade_table import CladeTable, Rooting
-from cladeconf.analyses.measuring import Bootstrap, Plan
+from cladeconf.analyses.measuring import Plan
 from cladeconf.analyses.sequences import Sequences, load_sequences
-from cladeconf.builders.clades import Builder, CladeProblem, RootedClades
+from cladeconf.builders.clades import Builder, RootedClades
 from cladeconf.builders.distance_models import DEFAULT_SHAPE, DistanceModel
 from cladeconf.builders.distance_trees import RULE_OF_PAIRS, DistanceTrees
-from cladeconf.confidence.estimates import mean_share, proportion
 from cladeconf.errors import name_some
 from cladeconf.formats.newick import format_newick
 from cladeconf.model.alignment import Alignment
@@ -125,37 +125,33 @@ def clade_support(
         table = CladeTable(
             shown, taxa, data.alignment.taxa, requested, is_rooted, keep_trivial=finds_root
         )
-        rooted_index = CladeIndex(len(taxa), table.groups, rooted=True)
-        problem = CladeProblem(
+        rooted = (
+            RootedClades(CladeIndex(len(taxa), table.groups, rooted=True), rooting.method)
+            if finds_root
+            else None
+        )
+        measured = measure_clades(
             builder,
             data.scheme,
-            CladeIndex(len(taxa), table.hypotheses, rooted=False),
-            transfer="tbe" in chosen,
-            rooted=RootedClades(rooted_index, rooting.method) if finds_root else None,
+            table,
+            estimated,
+            plan,
+            runner,
+            rooted=rooted,
             keep_forests=save_replicates,
         )
-        held = set(taxa.splits(estimated))
-        inside = np.array([split in held for split in table.hypotheses], dtype=bool)
-        bootstrap = Bootstrap(problem, inside, plan, runner)
-        plain, found = bootstrap.plain, bootstrap.estimates()
-        if "tbe" in chosen:
-            found["tbe"] = mean_share(plain.sums["tbe"], plain.sums["tbe_squares"], plain.size, 1)
-        diagnostics = bootstrap.diagnostics(table.places)
 
-    counts = split_counts(table, plain.hits.tolist(), plain.found)
-    extra = {"rooted_bp": proportion(plain.sums["rooted"], plain.size)} if finds_root else None
-    rows = table.rows({name: found[name] for name in chosen}, counts, plain.size, extra)
     if given is None and {*chosen} - {"bp", "bayes", "tbe"}:
-        for row in rows:
+        for row in measured.rows:
             if row.length and 0 < row.length * data.alignment.n_sites < FEW_CHANGES:
                 row.add_note(SHORT_BRANCH)
-    notes += data.notes + estimate.notes + rooting_notes + _event_notes(bootstrap)
+    notes += data.notes + estimate.notes + rooting_notes + _event_notes(measured)
     if twins:
         listed = name_some(f"({name_some(table.members(group))})" for group in twins)
         notes.append(
             f"Identical sequences are kept, and left unresolved among themselves: {listed}."
         )
-    if not held:
+    if estimated.n_nodes == len(taxa) + 1:
         notes.append("The tree is a star: the data resolve no branch.")
     return SupportResult(
         settings={
@@ -170,26 +166,19 @@ def clade_support(
             "seed": runner.seed,
         },
         input=data.describe() | {"identical": list(map(table.members, twins))},
-        clades=rows,
-        tree=table.newick(counts, plain.size),
+        clades=measured.rows,
+        tree=table.newick(measured.counts, measured.size),
         rooted=is_rooted,
         score=None if given else estimate.score,
-        consensus=_consensus(table, counts, plain.size, consensus, rooting),
+        consensus=_consensus(table, measured.counts, measured.size, consensus, rooting),
         notes=notes,
-        diagnostics=diagnostics | {"events": dict(bootstrap.events)},
+        diagnostics=measured.diagnostics,
         replicate_trees=[
             format_newick(forest.tree(row, taxa.names))
-            for forest in plain.kept
+            for forest in measured.forests
             for row in range(len(forest))
         ],
     )
-
-
-def split_counts(
-    table: CladeTable, hits: list[float], found: Mapping[Hashable, float]
-) -> dict[int, float]:
-    """Return the count of every split, listed or not."""
-    return dict(zip(table.hypotheses, hits, strict=True)) | cast(dict[int, float], found)
 
 
 def _builder(data: Sequences, method: str, model: str | None) -> tuple[Builder, str, list[str]]:
@@ -222,11 +211,11 @@ def _in_input_order(tree: Tree, data: Sequences) -> Tree:
     return Tree(data.alignment.taxa, tree.parent[nodes], tree.lengths[nodes])
 
 
-def _event_notes(bootstrap: Bootstrap) -> list[str]:
+def _event_notes(measured: Measured) -> list[str]:
     return [
-        f"At scale 1, {bootstrap.plain.events[kind]:,} pairs of sequences in the replicates were "
+        f"At scale 1, {measured.plain_events[kind]:,} pairs of sequences in the replicates were "
         f"{kind}, and {count:,} at all scales. They {RULE_OF_PAIRS[kind]}."
-        for kind, count in sorted(bootstrap.events.items())
+        for kind, count in sorted(measured.events.items())
     ]
 
 

@@ -51,10 +51,22 @@ class PairDistances:
         totals = self.state_counts @ weights.T.astype(f32)
         terms = self.model.terms(totals / np.maximum(totals.sum(axis=0), 1e-30))
         distances = np.empty((len(weights), triangle_size(len(self.order))), dtype=f32)
-        model = (self.model.form, terms, self.model.shape, self.complete)
-        tables, merged, *lists = self.changes
+        tables, merged, taxa, moves, jobs, starts = self.changes
+        whole, sites = pair_counts.column_weights(weights, merged)
+        form, shape = self.model.form, self.model.shape
         n_marks = _distances(
-            *pair_counts.column_weights(weights, merged), tables, *lists, *model, distances
+            whole,
+            sites,
+            tables,
+            taxa,
+            moves,
+            jobs,
+            starts,
+            form,
+            terms,
+            shape,
+            self.complete,
+            distances,
         )
         return distances, n_marks
 

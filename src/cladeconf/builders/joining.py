@@ -42,11 +42,11 @@ def additive_forest(parents: Ints, lengths: Floats, distances: Floats) -> Forest
     return Forest(parents, np.where(np.abs(lengths) <= rounding, 0, lengths))
 
 
-def ultrametric_forest(parents: Ints, heights: Floats, rounding: float = 0.0) -> Forest:
+def ultrametric_forest(parents: Ints, heights: Floats) -> Forest:
     """Return dendrograms, without the steps between merges at one height."""
     above = np.take_along_axis(heights, parents, axis=1)
     steps = above - heights
-    return Forest(parents, np.where(np.abs(steps) <= 2e-6 * np.abs(above) + rounding, 0, steps))
+    return Forest(parents, np.where(np.abs(steps) <= 2e-6 * np.abs(above), 0, steps))
 
 
 @vector_kernel
@@ -58,13 +58,18 @@ def _join_all(distances: Floats, orders: Ints, rule: int) -> tuple[Ints, Floats]
     width = (n + TILE - 1) // TILE * TILE
     width += TILE * (width % 256 == 0)
     matrix = np.zeros((n, width), dtype=distances.dtype)
-    variances = np.zeros((n if rule == BIONJ else 1, width), dtype=distances.dtype)
+    square = np.zeros((n, width), dtype=distances.dtype)
     for replicate in range(count):
-        _unfold(distances[replicate], matrix)
-        if rule == BIONJ:
-            _unfold(distances[replicate], variances)
+        _unfold(distances[replicate], square)
         order = orders[replicate].astype(np.uint32)
-        _join(matrix, variances, order, rule, parents[replicate], values[replicate])
+        for i in range(n):
+            row, source = matrix[i], square[order[i]]
+            for j in range(n):
+                row[j] = source[order[j]]
+        for i in range(n * (rule == BIONJ)):
+            for j in range(n):
+                square[i, j] = matrix[i, j]
+        _join(matrix, square, order, rule, parents[replicate], values[replicate])
     return parents, values
 
 
@@ -93,15 +98,13 @@ def _row_minimum(row: Floats, offsets: Floats) -> float:
 
 @vector_kernel
 def _join(
-    matrix: Floats, variances: Floats, order: Ints, rule: int, parents: Ints, values: Floats
+    matrix: Floats, variances: Floats, nodes: Ints, rule: int, parents: Ints, values: Floats
 ) -> None:
     """The pair with the least distance - offset - offset is joined. Offsets are 0 for linkages."""
     n, width = matrix.shape
     additive = rule <= BIONJ
     alive, sizes = np.zeros(width, matrix.dtype), np.ones(width, matrix.dtype)
-    offsets = np.full(width, -FAR, matrix.dtype)
-    totals, bounds = np.zeros(width), np.full(width, FAR)
-    nodes = np.arange(n)
+    offsets, totals, bounds = np.full(width, -FAR, matrix.dtype), np.zeros(width), np.zeros(width)
     for i in range(n):
         total = 0.0
         for j in range(n * additive):
@@ -112,32 +115,14 @@ def _join(
     # A row's minimum falls by no more than the offsets have risen since it was found.
     drift = 0.0
     for left in range(n, 1, -1):
-        place = 0
-        least = FAR
-        for p in range(left):
-            if bounds[order[p]] - offsets[order[p]] < least:
-                place, least = p, bounds[order[p]] - offsets[order[p]]
-        bounds[order[place]] = _row_minimum(matrix[order[place]], offsets) + drift
-        least = bounds[order[place]] - offsets[order[place]]
-        for p in range(left):
-            i = order[p]
-            if bounds[i] - offsets[i] < least:
-                bounds[i] = _row_minimum(matrix[i], offsets) + drift
-                if bounds[i] - offsets[i] < least:
-                    place, least = p, bounds[i] - offsets[i]
-        a, other, least = order[place], 0, FAR
-        for p in range(left):
-            if matrix[a, order[p]] - offsets[order[p]] < least:
-                other, least = p, matrix[a, order[p]] - offsets[order[p]]
-        b, node = order[other], 2 * n - left
-        order[other] = order[left - 1]
+        span, last = (left + TILE - 1) // TILE * TILE, left - 1
+        a, b = _nearest_pair(matrix, offsets[:span], bounds[:span], left, drift)
+        first, second, gap, node = matrix[a, :span], matrix[b], matrix[a, b], 2 * n - left
         parents[nodes[a]] = parents[nodes[b]] = node
-        gap = matrix[a, b]
-        matrix[a, a] = matrix[b, b] = alive[a] = alive[b] = 0
-
+        first[a] = second[b] = alive[a] = alive[b] = 0
         if not additive:
             values[node] = gap
-            _link(matrix[a], matrix[b], gap, sizes[a], sizes[b], sizes, alive, rule)
+            _link(first, second, gap, sizes[a], sizes[b], sizes, alive, rule)
             sizes[a] += sizes[b]
         elif left == 2:
             # The root is no node of an unrooted tree, so it takes the place of an inner one.
@@ -145,23 +130,57 @@ def _join(
         else:
             length = (gap + (totals[a] - totals[b]) / (left - 2)) / 2
             values[nodes[a]], values[nodes[b]] = length, gap - length
-            share = (
-                _mix_variances(variances, a, b, alive, order[: left - 1]) if rule == BIONJ else 0.5
-            )
-            totals[a] = _reduce(
-                matrix[a],
-                matrix[b],
-                share,
-                share * length + (1 - share) * (gap - length),
-                alive,
-                totals,
-            )
-            drift += _new_offsets(totals, alive, max(left - 3, 1), offsets)
+            share = 0.5
+            if rule == BIONJ:
+                share = _mix_variances(variances, a, b, alive, left)
+                _close_up(variances, a, b, last)
+            shift = share * length + (1 - share) * (gap - length)
+            totals[a] = _reduce(first, second, share, shift, alive, totals)
+            drift += _new_offsets(totals, alive, max(left - 3, 1), offsets[:span])
             offsets[a] = totals[a] / max(left - 3, 1)
-        for p in range(left - 1):
-            matrix[order[p], a] = matrix[a, order[p]]
-        matrix[a, a], alive[a], offsets[b], nodes[a] = FAR, 1, -FAR, node
-        bounds[a] = _row_minimum(matrix[a], offsets) + drift
+        first[a], alive[a], nodes[a] = FAR, 1, node
+        _close_up(matrix, a, b, last)
+        alive[b], sizes[b], offsets[b] = alive[last], sizes[last], offsets[last]
+        totals[b], bounds[b], nodes[b] = totals[last], bounds[last], nodes[last]
+        alive[last], offsets[last] = 0, -FAR
+        bounds[a] = _row_minimum(first, offsets) + drift
+
+
+@vector_step
+def _nearest_pair(
+    matrix: Floats, offsets: Floats, bounds: Floats, left: int, drift: float
+) -> tuple[int, int]:
+    """Scan the row with the lowest bound, and then only those whose bounds could beat it."""
+    span, row = len(offsets), 0
+    least = _row_minimum(bounds, offsets)
+    while row < left - 1 and bounds[row] - offsets[row] > least:
+        row += 1
+    nearest = _row_minimum(matrix[row, :span], offsets)
+    bounds[row] = nearest + drift
+    least = bounds[row] - offsets[row]
+    for i in range(left):
+        if bounds[i] - offsets[i] < least:
+            own = _row_minimum(matrix[i, :span], offsets)
+            bounds[i] = own + drift
+            if bounds[i] - offsets[i] < least:
+                row, nearest, least = i, own, bounds[i] - offsets[i]
+    column = 0
+    while column < left - 1 and matrix[row, column] - offsets[column] > nearest:
+        column += 1
+    return min(row, column), max(row, column)
+
+
+@vector_step
+def _close_up(matrix: Floats, a: int, b: int, last: int) -> None:
+    """Copy the new row a into its column, and move the last row and column into b's place."""
+    first, second, moved = matrix[a], matrix[b], matrix[last]
+    moved[a] = first[last]
+    for k in range(last):
+        second[k] = moved[k]
+    second[b], first[b] = moved[last], first[last]
+    for k in range(last):
+        row = matrix[k]
+        row[np.uint32(a)], row[np.uint32(b)] = first[k], second[k]
 
 
 @vector_step
@@ -190,16 +209,14 @@ def _new_offsets(totals: Floats, alive: Floats, divisor: int, offsets: Floats) -
 
 
 @vector_step
-def _mix_variances(variances: Floats, a: int, b: int, alive: Floats, order: Ints) -> float:
+def _mix_variances(variances: Floats, a: int, b: int, alive: Floats, left: int) -> float:
     """Return BIONJ's weight of the first node, and put the new node's variances in its place."""
     first, second, gap, lead = variances[a], variances[b], variances[a, b], 0.0
     for k in range(len(first)):
         lead += alive[k] * (second[k] - first[k])
-    share = min(max(0.5 + lead / (2 * (len(order) - 1) * gap), 0.0), 1.0) if gap != 0 else 0.5
+    share = min(max(0.5 + lead / (2 * (left - 2) * gap), 0.0), 1.0) if gap != 0 else 0.5
     for k in range(len(first)):
         first[k] = alive[k] * (share * first[k] + (1 - share) * (second[k] - share * gap))
-    for other in order:
-        variances[other, a] = first[other]
     return share
 
 

@@ -84,3 +84,25 @@ def consensus(trees: tuple[str, ...], **settings: Any) -> None:
     TBE is the transfer bootstrap of Lemoine et al. (2018).
     """
     run_analysis(lambda progress, **given: cladeconf.consensus(trees, **given), settings)
+
+
+@main.command()
+@click.argument("table")
+@shared.choice("--items", options.ITEMS, "What is clustered; the other axis is resampled.")
+@click.option("--distance", help=f"{', '.join(options.DISTANCES)}. [default: correlation]")
+@click.option("--linkage", help=f"{', '.join(options.LINKAGES)}. [default: average]")
+@click.option("--standardize", is_flag=True, help="Scale each column to mean 0 and sd 1 first.")
+@shared.clades
+@shared.measures(options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES)
+@shared.multiscale
+@shared.level
+@shared.running
+@shared.output
+def cluster(table: str, **settings: Any) -> None:
+    """Cluster a table, and say which clusters are real.
+
+    TABLE is a CSV, TSV or xlsx file of observations, not of distances.
+
+    The method is that of pvclust (Suzuki & Shimodaira 2006).
+    """
+    run_analysis(lambda **given: cladeconf.cluster_support(table, **given), settings)

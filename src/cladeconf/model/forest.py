@@ -114,7 +114,7 @@ class CladeIndex:
     @cached_property
     def _lighter_sizes(self) -> Ints:
         sizes = np.array([group.bit_count() for group in self.groups], dtype=np.int64)
-        lighter: Ints = np.minimum(sizes, self.n_leaves - sizes)
+        lighter: Ints = sizes if self.rooted else np.minimum(sizes, self.n_leaves - sizes)
         return lighter
 
     def transfer_supports(self, forest: Forest) -> Floats:
@@ -123,7 +123,7 @@ class CladeIndex:
         for start in range(0, len(self.groups), TRANSFER_CHUNK):
             chunk = slice(start, start + TRANSFER_CHUNK)
             signs = np.ascontiguousarray(1 - 2 * self._members(chunk).T.astype(np.int32))
-            moves[:, chunk] = _fewest_moves(forest.parents, forest.lengths, signs)
+            moves[:, chunk] = _fewest_moves(forest.parents, forest.lengths, signs, self.rooted)
         supports: Floats = 1 - moves / (self._lighter_sizes - 1)
         return supports
 
@@ -256,7 +256,7 @@ def _bit_sets(parents: Ints, n: int, trees: Ints, nodes: Ints, rooted: bool) -> 
 
 
 @kernel
-def _fewest_moves(parents: Ints, lengths: Floats, signs: Ints) -> Ints:
+def _fewest_moves(parents: Ints, lengths: Floats, signs: Ints, rooted: bool) -> Ints:
     """Return the fewest leaves to move to make each split. A member's sign is -1, others' +1."""
     n, n_splits = signs.shape
     fewest = np.full((len(parents), n_splits), n, dtype=np.int32)
@@ -276,5 +276,5 @@ def _fewest_moves(parents: Ints, lengths: Floats, signs: Ints) -> Ints:
             if node < n or lengths[tree, node] != 0:
                 for split in range(n_splits):
                     moves = sizes[split] + own[split]
-                    best[split] = min(best[split], moves, n - moves)
+                    best[split] = min(best[split], moves, n - moves + n * rooted)
     return fewest

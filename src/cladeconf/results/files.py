@@ -21,6 +21,7 @@ RESULT_FILES = (
     "tree.nex",
     "consensus.nwk",
     "replicates.nwk",
+    "labels.tsv",
 )
 
 

@@ -6,13 +6,15 @@ from pathlib import Path
 
 from cladeconf.errors import InputError
 from cladeconf.results.base import FORMAT_VERSION, Result
+from cladeconf.results.cluster import ClusterResult
 from cladeconf.results.region import RegionResult
 from cladeconf.results.rows import Row
 from cladeconf.results.support import ConsensusResult, SupportResult
 from cladeconf.results.topology import TopologyResult
 
 KINDS: dict[str, type[Result]] = {
-    kind.analysis: kind for kind in (ConsensusResult, RegionResult, SupportResult, TopologyResult)
+    kind.analysis: kind
+    for kind in (ClusterResult, ConsensusResult, RegionResult, SupportResult, TopologyResult)
 }
 
 

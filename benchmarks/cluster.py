@@ -1,0 +1,50 @@
+"""`cladeconf cluster` beside pvclust."""
+
+import subprocess
+
+import numpy as np
+
+import cladeconf
+from benchmarks.timing import peer, real_file, report_ratio, time_call
+
+PVCLUST = (
+    "library(pvclust); x <- read.csv('{path}', row.names=1);"
+    "cat(system.time(pvclust(x, nboot={count}, method.dist='{distance}',"
+    " use.cor='{use}', quiet=TRUE))[3])"
+)
+OTHERS = ("abscor", "uncentered", "euclidean", "manhattan", "canberra", "maximum", "binary")
+
+
+def run(scratch):
+    rscript, lung = peer("Rscript", "apt install r-cran-pvclust"), real_file("tables/lung.csv")
+    if not rscript:
+        return
+
+    def compare(name, path, distance, count, target, use="all.obs"):
+        script = PVCLUST.format(path=path, count=count, distance=distance, use=use)
+        theirs = float(subprocess.check_output([rscript, "-e", script], stderr=subprocess.DEVNULL))
+        options = {"distance": distance, "scales": "narrow", "replicates": 1000, "threads": 1}
+        ours = time_call(lambda: cladeconf.cluster_support(path, **options), 1 + (target == 100))
+        report_ratio(f"{name}, {distance}", ours, theirs * 1000 / count, target)
+
+    if lung:
+        compare("lung", lung, "correlation", 50, 100, "pairwise.complete.obs")
+    compare("2000 x 200", write_table(scratch / "large.csv", 2000, 200), "correlation", 5, 100)
+    small = write_table(scratch / "small.csv", 1000, 80)
+    for distance in OTHERS:
+        cladeconf.cluster_support(small, distance=distance, measures="bp", replicates=100)
+        compare("1000 x 80", small, distance, 20, 20)
+
+
+def grouped_columns(n_rows, n_columns):
+    """Return ten groups of correlated normal columns."""
+    rng = np.random.default_rng(1)
+    factors = rng.normal(size=(n_rows, 10))
+    return factors[:, np.arange(n_columns) % 10] + rng.normal(size=(n_rows, n_columns))
+
+
+def write_table(path, n_rows, n_columns):
+    header = "," + ",".join(f"v{column}" for column in range(n_columns))
+    values = np.column_stack([np.arange(n_rows), grouped_columns(n_rows, n_columns)])
+    np.savetxt(path, values, "%.5g", ",", header=header, comments="")
+    return path

@@ -1,0 +1,242 @@
+"""Hierarchical clustering, with the support of each cluster."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from cladeconf import options
+from cladeconf.analyses import checks, clade_table
+from cladeconf.analyses.clade_measures import measure_clades
+from cladeconf.analyses.clade_table import CladeTable
+from cladeconf.analyses.measuring import Plan
+from cladeconf.analyses.topology_input import paths_in
+from cladeconf.arrays import Floats
+from cladeconf.builders.dendrograms import UNDEFINED, Dendrograms
+from cladeconf.errors import InputError, name_some
+from cladeconf.formats.tables import looks_like_distances, read_table
+from cladeconf.model.splits import TaxonSet
+from cladeconf.model.table import Table
+from cladeconf.resampling.runner import Progress
+from cladeconf.resampling.samplers import Rows
+from cladeconf.resampling.schemes import Scheme
+from cladeconf.results.cluster import ClusterResult
+
+ALIASES = {
+    "pearson": "correlation",
+    "absolute": "abscor",
+    "uncentred": "uncentered",
+    "cosine": "uncentered",
+    "cityblock": "manhattan",
+    "chebyshev": "maximum",
+    "bray": "bray-curtis",
+    "braycurtis": "bray-curtis",
+    "binary": "jaccard",
+    "upgma": "average",
+    "ward": "ward.D2",
+    "mcquitty": "weighted",
+}
+CORRELATIONS = ("correlation", "abscor", "spearman")
+FEW_UNITS = 30
+
+
+def cluster_support(
+    table: Any,
+    *,
+    items: str = "columns",
+    distance: str | Callable[..., Any] = "correlation",
+    linkage: str = "average",
+    standardize: bool = False,
+    clade: Any = None,
+    measures: checks.Names | None = None,
+    replicates: int | None = None,
+    scales: str = "wide",
+    fit: str = "ml",
+    acceleration: str = "groups",
+    level: float = options.DEFAULT_LEVEL,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> ClusterResult:
+    """Cluster the columns or the rows of a table, and say how far each cluster can be trusted.
+
+    The other axis holds the *units*, which are resampled, and so must be a sample of many
+    independent ones. A value near 1 says that ever more such units would give the cluster.
+
+    Parameters
+    ----------
+    table
+        A CSV, TSV or xlsx file, a data frame, or an array. NaN is a missing value.
+    items
+        Cluster the ``columns`` or the ``rows``.
+    distance
+        ``correlation``, ``abscor``, ``uncentered``, ``spearman``, ``euclidean``, ``manhattan``,
+        ``canberra``, ``maximum``, ``bray-curtis`` or ``jaccard``. Or a function of two vectors, or
+        of a matrix with a row for each item, such as SciPy's ``pdist``.
+    linkage
+        ``average``, ``complete``, ``single``, ``ward.D2``, ``ward.D``, ``weighted``, ``centroid``
+        or ``median``.
+    standardize
+        First give each column of the table a mean of 0 and a standard deviation of 1.
+    clade
+        Also report this group of items, or each of a list of groups.
+    measures
+        Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``.
+    level
+        A cluster is picked if its support reaches 1 - level.
+    replicates, scales, fit, acceleration, seed, threads, progress
+        As for `clade_support`.
+
+    Raises
+    ------
+    InputError
+        If the table or an option cannot be used.
+    """
+    chosen = checks.measure_list(
+        measures, options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES
+    )
+    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
+    items, level = checks.choice("items", items, options.ITEMS), checks.significance_level(level)
+    linkage = checks.choice("linkage", ALIASES.get(str(linkage).lower(), linkage), options.LINKAGES)
+    if not callable(distance):
+        distance = checks.choice(
+            "distance", ALIASES.get(str(distance).lower(), distance), options.DISTANCES
+        )
+    elif refused := [name for name in chosen if name in options.REAL_WEIGHT_MEASURES]:
+        raise InputError(f"measures: {name_some(refused)} cannot be had with a distance function.")
+
+    with checks.running(seed, threads, progress) as runner:
+        data, files = read_table(table), paths_in(table)
+        values, names = _items_of(data, name_some(files) or "table", items, distance, standardize)
+        notes = [*data.notes, *_table_notes(data, len(values), items)]
+        builder, taxa = Dendrograms(values, names, distance, linkage), TaxonSet(names)
+        requested = clade_table.requested_groups(clade, taxa)
+        if any(not 1 < group.bit_count() < len(taxa) for group in requested):
+            raise InputError("clade: name at least two items, and leave out at least one.")
+        if replicates is None:
+            plan, fewer = plan.within_budget(builder.cost)
+            notes += fewer
+        tree = builder.estimate(runner).tree
+        clusters = CladeTable(tree, taxa, names, requested, rooted=True, as_splits=False)
+        sampler = (
+            Rows(len(values))
+            if callable(distance)
+            else Scheme(np.ones(len(values), dtype=np.int64))
+        )
+        measured = measure_clades(builder, sampler, clusters, tree, plan, runner)
+
+    merges = builder.linkage_matrix()
+    groups, heights = [1 << item for item in range(len(names))], {}
+    for first, second, height, _ in merges:
+        groups.append(groups[int(first)] | groups[int(second)])
+        heights[groups[-1]] = height
+    for row, group in zip(measured.rows, clusters.groups, strict=True):
+        row["height"] = heights.get(group) if row.in_tree else None
+    if measured.events:
+        notes.append(
+            f"Some distances were undefined: {builder.merges[2]:,} in the data, "
+            f"{measured.plain_events[UNDEFINED]:,} at scale 1 and {measured.events[UNDEFINED]:,} "
+            "in all. Identical items are then at distance 0, another correlation counts as 0, "
+            "and another distance as the largest."
+        )
+    return ClusterResult(
+        settings={
+            "items": items,
+            "distance": distance
+            if isinstance(distance, str)
+            else getattr(distance, "__name__", "function"),
+            "linkage": linkage,
+            "standardize": bool(standardize),
+            **asdict(plan),
+            "level": level,
+            "seed": runner.seed,
+        },
+        input={
+            "files": files,
+            "format": data.source,
+            "n_items": len(names),
+            "n_units": len(values),
+            "n_missing": int(np.isnan(values).sum()),
+            "set_aside": list(data.set_aside),
+        },
+        clades=measured.rows,
+        tree=clusters.newick(measured.counts, measured.size),
+        rooted=True,
+        names=list(names),
+        merges=merges,
+        notes=notes,
+        diagnostics=measured.diagnostics,
+    )
+
+
+def _items_of(
+    data: Table, where: str, items: str, distance: object, standardize: bool
+) -> tuple[Floats, Sequence[str]]:
+    """Return the values with a column for each item, and the items' names."""
+
+    def refuse(faulty: Any, names: Sequence[str], fault: str) -> None:
+        if np.any(faulty):
+            raise InputError(f"{where}: {fault}: {name_some(np.array(names)[faulty])}.")
+
+    if looks_like_distances(data):
+        raise InputError(
+            f"{where}: this looks like a matrix of distances or correlations. The bootstrap "
+            "resamples the observations that they were computed from, so give that table."
+        )
+    values, names = data.values, data.column_names if items == "columns" else data.row_names
+    if standardize:
+        refuse(
+            _are_constant(values),
+            data.column_names,
+            "remove the constant columns, which cannot be standardised",
+        )
+        values = (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0, ddof=1)
+    values = values if items == "columns" else values.T
+    if not 3 <= len(names) <= options.MAX_ITEMS or len(values) < 2:
+        raise InputError(
+            f"{where}: there are {len(names):,} {items} to cluster and {len(values):,} units to "
+            f"resample. Give from 3 to {options.MAX_ITEMS:,} items and at least 2 units; --items "
+            "chooses the axis."
+        )
+    copies = Counter(names)
+    refuse(
+        [copies[name] > 1 or not name for name in names],
+        names,
+        f"give each of the {items} its own name, not",
+    )
+    refuse(np.isnan(values).all(axis=0), names, f"remove the {items} that have no value")
+    if distance in CORRELATIONS:
+        refuse(
+            _are_constant(values),
+            names,
+            f"a constant has no correlation, so choose another distance or remove these {items}",
+        )
+    if distance == "uncentered":
+        refuse(
+            ~np.nan_to_num(values).any(axis=0),
+            names,
+            f"remove the {items} that are all 0, which have no direction",
+        )
+    if distance == "bray-curtis":
+        refuse(
+            (values < 0).any(axis=0),
+            names,
+            "Bray-Curtis is for abundances, and there are negative values in",
+        )
+    return values, names
+
+
+def _are_constant(values: Floats) -> Any:
+    return ~(np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0))
+
+
+def _table_notes(data: Table, n_units: int, items: str) -> list[str]:
+    units = "rows" if items == "columns" else "columns"
+    notes = {
+        f"Text columns are set aside: {name_some(data.set_aside, 20)}.": data.set_aside,
+        f"Only {n_units} {units} are resampled, so all values are rough. They mean something only "
+        f"if the {units} are a sample from many such.": n_units < FEW_UNITS,
+    }
+    return [note for note, applies in notes.items() if applies]

@@ -1,0 +1,243 @@
+"""Distances between the items of a table that follow from their means, variances and covariances.
+
+Each replicate costs one symmetric matrix product over the units that it drew. Columns are centred
+on the replicate's own means first, and missing values are sparse corrections to the sums.
+"""
+
+import numpy as np
+
+from cladeconf.arrays import Bools, Floats, Ints
+from cladeconf.builders.joining import triangle_size
+from cladeconf.jit import kernel, vector_kernel, vector_step
+
+NAMES = ("correlation", "abscor", "uncentered", "euclidean", "spearman")
+CORRELATION, ABSOLUTE, UNCENTRED, EUCLIDEAN, SPEARMAN = range(len(NAMES))
+NO_OVERLAP = -1.0
+
+
+class MomentDistances:
+    """The distances between the columns of a table with a row for each unit."""
+
+    def __init__(self, values: Floats, name: str) -> None:
+        self.kind = NAMES.index(name)
+        self.present = np.ascontiguousarray(~np.isnan(values))
+        self.origins = np.nanmedian(values, axis=0)
+        self.values = np.ascontiguousarray(np.where(self.present, values - self.origins, 0))
+        self.moments = np.hstack([self.present, self.values, self.values**2])
+        self.gaps = np.ascontiguousarray(np.argwhere(~self.present))
+        self.seconds = 1e-11 * values.size * values.shape[1]
+        if self.kind == SPEARMAN:
+            self.orders = np.ascontiguousarray(np.argsort(values.T, axis=1))
+            self.sorted = np.take_along_axis(values.T, self.orders, axis=1)
+            self.seconds *= 200 if len(self.gaps) else 3
+        self.dtype: type[np.floating] = np.float64
+        # Single precision is twice as fast, and ample unless some items are nearly collinear.
+        if self.kind != SPEARMAN:
+            nearest = self._distances(np.ones((1, len(values))), ABSOLUTE, np.float64)[0]
+            if not np.any((nearest > 0) & (nearest < 1e-3)):
+                self.dtype = np.float32
+
+    def __call__(self, weights: Floats, *, exact: bool = False) -> tuple[Floats, int]:
+        """Return the distances of each row of weights, and how many of them were undefined."""
+        return self._distances(weights, self.kind, np.float64 if exact else self.dtype)
+
+    def _distances(
+        self, weights: Floats, kind: int, dtype: type[np.floating]
+    ) -> tuple[Floats, int]:
+        n = self.values.shape[1]
+        distances, undefined = np.empty((len(weights), triangle_size(n)), dtype), 0
+        if kind == SPEARMAN and len(self.gaps):
+            return distances, _pairwise_spearman(
+                weights, self.orders, self.sorted, self.present.T.copy(), distances
+            )
+        sample, values, origins = np.empty(self.values.shape, dtype), self.values, self.origins
+        sums = np.empty((n if len(self.gaps) else 1, 3, n))
+        for row, own, out in zip(weights, weights @ self.moments, distances, strict=True):
+            total = row.sum()
+            if kind == SPEARMAN:
+                values, origins = (
+                    _ranks(row, self.orders, self.sorted),
+                    self.origins + own[n : 2 * n] / total,
+                )
+                own[n:] = np.append(row @ values, row @ values**2)
+            _pairwise_sums(own, self.moments, self.gaps, row, sums.reshape(len(sums), -1))
+            size, means = _gather(values, self.present, row, sums, sample)
+            products = sample[:size].T @ sample[:size]
+            undefined += _finish(products, sums, means, origins, kind, total, out)
+        return distances, undefined
+
+
+@vector_kernel
+def _pairwise_sums(own: Floats, moments: Floats, gaps: Ints, weights: Floats, sums: Floats) -> None:
+    """Fill row j with each item's weight, sum and sum of squares where item j is present too.
+
+    Without gaps all rows would be the same, and there is only one.
+    """
+    for j in range(len(sums)):
+        for k in range(len(own)):
+            sums[j, k] = own[k]
+    for gap in range(len(gaps)):
+        if weights[gaps[gap, 0]] > 0:
+            _subtract(moments[gaps[gap, 0]], weights[gaps[gap, 0]], sums[gaps[gap, 1]])
+
+
+@vector_step
+def _subtract(source: Floats, factor: float, target: Floats) -> None:
+    for k in range(len(source)):
+        target[k] -= factor * source[k]
+
+
+@vector_kernel
+def _gather(
+    values: Floats, present: Bools, weights: Floats, sums: Floats, sample: Floats
+) -> tuple[int, Floats]:
+    """Fill in the centred, weighted rows that were drawn. Return their number and the means."""
+    means, size = np.empty(values.shape[1]), 0
+    for i in range(len(means)):
+        means[i] = sums[i % len(sums), 1, i] / max(sums[i % len(sums), 0, i], 1e-9)
+    for unit in range(len(values)):
+        if weights[unit] > 0:
+            _centre(values[unit], means, present[unit], np.sqrt(weights[unit]), sample[size])
+            size += 1
+    return size, means
+
+
+@vector_step
+def _centre(row: Floats, means: Floats, present: Bools, root: float, out: Floats) -> None:
+    for i in range(len(row)):
+        out[i] = root * (row[i] - means[i]) * present[i]
+
+
+@vector_kernel
+def _finish(
+    products: Floats,
+    sums: Floats,
+    means: Floats,
+    origins: Floats,
+    kind: int,
+    total: float,
+    out: Floats,
+) -> int:
+    n, complete, undefined = len(means), len(sums) == 1, 0
+    rounding = 4e-6 if out.itemsize == 4 else 1e-13
+    first, second = np.empty((3, n)), np.empty((3, n))
+    floors = np.empty(n)
+    for i in range(n):
+        floors[i] = 1e-12 * sums[i % len(sums), 2, i]
+    for i in range(1, n):
+        for part in range(3):
+            for j in range(i):
+                first[part, j] = sums[0 if complete else j, part, i]
+                second[part, j] = sums[0 if complete else i, part, j]
+        row = out[i * (i - 1) // 2 :]
+        for j in range(i):
+            shared = max(first[0, j], 1e-9 * total)
+            x, y = first[1, j] / shared, second[1, j] / shared
+            xx, yy = first[2, j] - first[1, j] * x, second[2, j] - second[1, j] * y
+            xx, yy = xx * (xx > floors[i]), yy * (yy > floors[j])
+            xy = (products[i, j] - shared * (x - means[i]) * (y - means[j])) * (xx * yy > 0)
+            gap = (origins[i] - origins[j]) + (x - y)
+            same = abs(gap) <= 1e-12 * (abs(origins[i]) + abs(x) + abs(y))
+            x, y = x + origins[i], y + origins[j]
+            overlap = shared > 1e-8 * total
+            if kind == EUCLIDEAN:
+                spread = xx + yy - 2 * xy
+                square = spread * (spread > rounding * (xx + yy)) + shared * gap * gap * (not same)
+                row[j], defined = (
+                    np.sqrt(square * total / shared) if overlap else NO_OVERLAP,
+                    overlap,
+                )
+            elif kind == UNCENTRED:
+                row[j], defined = _uncentred(shared, x, y, xx, yy, xy, rounding, overlap)
+            else:
+                defined = overlap and xx * yy > 0
+                r = xy / np.sqrt(xx * yy + 1e-300)
+                distance = 1 - (abs(r) if kind == ABSOLUTE else r)
+                identical = overlap and xx + yy == 0 and same
+                row[j] = distance * (distance > rounding) if defined else 1.0 - identical
+            undefined += not defined
+    return undefined
+
+
+@vector_step
+def _uncentred(
+    size: float, x: float, y: float, xx: float, yy: float, xy: float, rounding: float, overlap: bool
+) -> tuple[float, bool]:
+    """Return 1 - cosine, in a form that keeps its digits when the means dwarf the spread."""
+    first, second = xx + size * x * x, yy + size * y * y
+    norm, inner = np.sqrt(first * second), xy + size * x * y
+    if not overlap or norm == 0:
+        return 1.0 - (overlap and first + second == 0), False
+    bulk = xx * yy + size * (x * x * yy + y * y * xx)
+    excess = bulk - xy * (xy + 2 * size * x * y)
+    near = excess * (excess > rounding * bulk) / (norm * (norm + abs(inner)))
+    return (near if inner > 0 else 1 - inner / norm), True
+
+
+@vector_step
+def _rank(weights: Floats, order: Ints, ordered: Floats, size: int, out: Floats) -> None:
+    """Give each of the first units in order its weighted mid-rank."""
+    start, below = 0, 0.0
+    while start < size:
+        stop, tied = start + 1, weights[order[start]]
+        while stop < size and ordered[stop] == ordered[start]:
+            stop, tied = stop + 1, tied + weights[order[stop]]
+        for place in range(start, stop):
+            out[order[place]] = below + tied / 2
+        start, below = stop, below + tied
+
+
+@kernel
+def _ranks(weights: Floats, orders: Ints, ordered: Floats) -> Floats:
+    ranks = np.empty(orders.shape)
+    for item in range(len(orders)):
+        _rank(weights, orders[item], ordered[item], len(weights), ranks[item])
+    return ranks.T.copy()
+
+
+@vector_step
+def _equal(weights: Floats, orders: Ints, ordered: Floats, i: int, j: int) -> bool:
+    """Say whether two items that are constant on the units of some weight have one value."""
+    first = second = 0
+    while weights[orders[i, first]] == 0:
+        first += 1
+    while weights[orders[j, second]] == 0:
+        second += 1
+    return bool(ordered[i, first] == ordered[j, second])
+
+
+@vector_kernel
+def _pairwise_spearman(
+    weights: Floats, orders: Ints, ordered: Floats, present: Bools, distances: Floats
+) -> int:
+    """With missing values, each pair is ranked again on the units that both have."""
+    n, n_units = orders.shape
+    shared, first, second = np.zeros(n_units), np.zeros(n_units), np.zeros(n_units)
+    sizes, undefined = present.sum(axis=1), 0
+    for replicate in range(len(weights)):
+        for i in range(n):
+            for j in range(i):
+                total = 0.0
+                for unit in range(n_units):
+                    shared[unit] = weights[replicate, unit] * (present[i, unit] & present[j, unit])
+                    total += shared[unit]
+                _rank(shared, orders[i], ordered[i], sizes[i], first)
+                _rank(shared, orders[j], ordered[j], sizes[j], second)
+                xx = yy = xy = 0.0
+                for unit in range(n_units):
+                    x, y = first[unit] - total / 2, second[unit] - total / 2
+                    xx, yy, xy = (
+                        xx + shared[unit] * x * x,
+                        yy + shared[unit] * y * y,
+                        xy + shared[unit] * x * y,
+                    )
+                floor = 1e-20 * total**3
+                distance = (
+                    1 - xy / np.sqrt(xx * yy)
+                    if min(xx, yy) > floor
+                    else 1.0
+                    - (total > 0 and max(xx, yy) <= floor and _equal(shared, orders, ordered, i, j))
+                )
+                distances[replicate, i * (i - 1) // 2 + j] = distance * (distance > 1e-14)
+                undefined += min(xx, yy) <= floor
+    return undefined
