@@ -124,6 +124,11 @@ def _finish(
     floors = np.empty(n)
     for i in range(n):
         floors[i] = 1e-12 * sums[i % len(sums), 2, i]
+    if complete and kind not in (EUCLIDEAN, UNCENTRED):
+        spreads = sums[0, 2] - sums[0, 1] * means
+        if np.all(spreads > floors):
+            _correlations(products, 1 / np.sqrt(spreads), kind == ABSOLUTE, rounding, out)
+            return 0
     for i in range(1, n):
         for part in range(3):
             for j in range(i):
@@ -157,6 +162,19 @@ def _finish(
                 row[j] = distance * (distance > rounding) if defined else 1.0 - identical
             undefined += not defined
     return undefined
+
+
+@vector_step
+def _correlations(
+    products: Floats, scalings: Floats, absolute: bool, rounding: float, out: Floats
+) -> None:
+    """The usual case, with no gap and no constant item, needs no root or division for each pair."""
+    for i in range(1, len(products)):
+        row, own = out[i * (i - 1) // 2 :], products[i]
+        for j in range(i):
+            r = own[j] * scalings[i] * scalings[j]
+            distance = 1 - (abs(r) if absolute else r)
+            row[j] = distance * (distance > rounding)
 
 
 @vector_step
