@@ -27,10 +27,13 @@ lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet -o requirements.lock
 
-# Numba does not notice a change in the helpers that kernels take from jit.py.
-$(READY): pyproject.toml requirements.lock src/cladeconf/jit.py
+# Numba does not notice that a cached kernel calls one that has changed in another file.
+$(READY): .venv/.installed $(shell grep -rl 'cladeconf.jit' src --include='*.py') src/cladeconf/jit.py
+	find src -name '*.nb[ic]' -delete
+	touch $@
+
+.venv/.installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.lock
 	$(BIN)/pip install --quiet --no-deps -e .
-	find src -name '*.nb[ic]' -delete
 	touch $@
