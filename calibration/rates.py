@@ -59,13 +59,13 @@ class Rates:
         return "" if np.isnan(rate) else f"{rate:.1f}" + f" ({se:.1f})" * bool(self.size)
 
 
-def report(suite, table):
+def report(suite, table, titles=TITLES):
     """Print and save a suite's list of `Rates`."""
     FOLDER.mkdir(parents=True, exist_ok=True)
     (FOLDER / f"{suite}.json").write_text(json.dumps([asdict(rates) for rates in table]))
-    measures = [name for name in TITLES if any(name in rates.shares for rates in table)]
+    measures = [name for name in titles if any(name in rates.shares for rates in table)]
     for level in LEVELS:
-        print_header(f"Level {level:.0%}", "Data sets", *map(TITLES.get, measures))
+        print_header(f"Level {level:.0%}", "Data sets", *map(titles.get, measures))
         for rates in table:
             cells = [rates.cell(measure, level) for measure in measures]
             print_row(rates.case, rates.size or "exact", *cells)

@@ -23,10 +23,7 @@ def supports(row, measure, level):
 
 
 def simulate(case, size, draw, test, erred=rejects, measures=tuple(TITLES)):
-    """Return the `Rates` of ``test(data, measures, scales, seed)`` on data from ``draw(rng)``.
-
-    Every value is also written to a table, for a closer look.
-    """
+    """Return the `Rates` of ``test(data, measures, scales, seed)`` on data from ``draw(rng)``."""
     rng, rows = stream(case), []
     cheap = ["au", *(name for name in measures if name not in ("narrow", *COSTLY))]
     for _ in range(size):
@@ -38,7 +35,12 @@ def simulate(case, size, draw, test, erred=rejects, measures=tuple(TITLES)):
         else:
             row |= test(data, COSTLY, "wide", seed)
         rows.append(row)
+    record(case, rows)
+    return Rates.counted(case, rows, erred, measures)
+
+
+def record(case, rows):
+    """Write every value of a case to a table, for a closer look."""
     FOLDER.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(rows).to_csv(FOLDER / (re.sub(r"\W+", "_", case) + ".csv"), index=False)
     print(f"done: {case}", file=sys.stderr, flush=True)
-    return Rates.counted(case, rows, erred, measures)

@@ -3,7 +3,7 @@
 SCALES = ("wide", "narrow")
 FITS = ("ml", "wls")
 SCHEMES = ("sites", "within-genes", "genes", "genes-then-sites")
-METHODS = ("nj", "bionj", "upgma")
+METHODS = ("nj", "bionj", "upgma", "parsimony")
 DATA_TYPES = ("dna", "protein", "discrete")
 ROOTS = ("midpoint", "clock", "deepest")
 CONSENSUS_RULES = ("majority", "extended", "strict")

@@ -16,7 +16,8 @@ from cladeconf.analyses.sequences import Sequences, load_sequences
 from cladeconf.builders.clades import Builder, RootedClades
 from cladeconf.builders.distance_models import DEFAULT_SHAPE, DistanceModel
 from cladeconf.builders.distance_trees import RULE_OF_PAIRS, DistanceTrees
-from cladeconf.errors import name_some
+from cladeconf.builders.parsimony import ParsimonyTrees
+from cladeconf.errors import InputError, name_some
 from cladeconf.formats.newick import format_newick
 from cladeconf.model.alignment import Alignment
 from cladeconf.model.consensus import consensus_splits, tree_of
@@ -65,7 +66,7 @@ def clade_support(
     alignment
         A file, a mapping from names to sequences, or a Biopython alignment.
     method
-        ``nj``, ``bionj`` or ``upgma``.
+        ``nj``, ``bionj``, ``upgma`` or ``parsimony``.
     model
         The distance, such as ``JC``, ``TN93+G{0.5}`` or ``hamming``. By default TN93 for DNA,
         Poisson for protein and hamming for discrete characters.
@@ -170,6 +171,7 @@ def clade_support(
         tree=table.newick(measured.counts, measured.size),
         rooted=is_rooted,
         score=None if given else estimate.score,
+        details={} if given else estimate.details,
         consensus=_consensus(table, measured.counts, measured.size, consensus, rooting),
         notes=notes,
         diagnostics=measured.diagnostics,
@@ -184,6 +186,10 @@ def clade_support(
 def _builder(data: Sequences, method: str, model: str | None) -> tuple[Builder, str, list[str]]:
     """Return the builder, the full name of its model, and notes."""
     alignment = data.alignment
+    if method == "parsimony":
+        if model is not None:
+            raise InputError("model: parsimony has none. Leave it out, or choose another --method.")
+        return ParsimonyTrees(alignment), "Fitch", []
     distance = DistanceModel.parse(model, alignment.data_type, len(alignment.states))
     assumed = bool(distance.shape) and "{" not in str(model)
     note = f"The gamma shape is taken as {DEFAULT_SHAPE:g}, not estimated. Set it as in +G{{0.5}}."

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +18,12 @@ from cladeconf.resampling.runner import Runner
 
 @dataclass(frozen=True)
 class Estimate:
-    """The tree of the data themselves, its score if it has one, and remarks on it."""
+    """The tree of the data themselves, its score if it has one, remarks, and what else was found."""
 
     tree: Tree
     score: float | None = None
     notes: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 class Builder(ABC):

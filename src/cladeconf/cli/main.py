@@ -1,108 +1,15 @@
 """The `cladeconf` command."""
 
-from typing import Any
-
 import click
 
-import cladeconf
-from cladeconf import options
-from cladeconf.cli import shared
-from cladeconf.cli.output import run_analysis
+from cladeconf.cli import analyses
 from cladeconf.version import __version__
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    commands=[analyses.test, analyses.support, analyses.consensus, analyses.cluster],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="cladeconf")
 def main() -> None:
     """How far a tree, a clade or a cluster can be trusted."""
-
-
-@main.command()
-@click.argument("sitelh", nargs=-1, required=True)
-@click.option("--trees", metavar="FILE", help="The topologies, in the same order. Adds clades.")
-@shared.measures(options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
-@shared.multiscale
-@shared.genes
-@click.option("--outgroup", metavar="NAMES", help="Name each clade by the side without these.")
-@shared.level
-@shared.running
-@shared.output
-def test(sitelh: tuple[str, ...], **settings: Any) -> None:
-    """Test which trees, and which of their clades, the data reject.
-
-    SITELH holds site log-likelihoods from IQ-TREE, RAxML, RAxML-NG, TREE-PUZZLE, PAML, PhyML (a
-    file for each tree), PAUP* or CONSEL, or a plain table.
-
-    The verdict is that of the AU test (Shimodaira 2002, 2008).
-    """
-    run_analysis(lambda **given: cladeconf.topology_test(sitelh, **given), settings)
-
-
-@main.command()
-@click.argument("alignment")
-@shared.choice("--method", options.METHODS, "The tree builder.")
-@click.option("--model", help="Such as JC, K80, TN93+G{0.5} or hamming. [default: TN93, Poisson]")
-@click.option("--data-type", metavar="|".join(options.DATA_TYPES), help="[default: by the letters]")
-@click.option("--tree", metavar="FILE", help="Report this tree's clades, not the estimated tree's.")
-@shared.clades
-@shared.measures(options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES)
-@shared.multiscale
-@shared.genes
-@shared.rooting
-@shared.choice("--consensus", options.CONSENSUS_RULES, "The rule of the consensus tree.")
-@click.option("--save-replicates", is_flag=True, help="Write the replicates' trees into --out.")
-@shared.running
-@shared.output
-def support(alignment: str, **settings: Any) -> None:
-    """Estimate a tree, and say how far each clade can be trusted.
-
-    ALIGNMENT is in FASTA, PHYLIP, NEXUS, Clustal or Stockholm format.
-
-    BP is from Felsenstein (1985), AU from Shimodaira (2002), SI from Shimodaira & Terada (2019).
-    """
-    if settings["save_replicates"] and settings["out"] is None:
-        raise click.UsageError("--save-replicates writes into a folder; name one with --out.")
-    run_analysis(lambda **given: cladeconf.clade_support(alignment, **given), settings)
-
-
-@main.command()
-@click.argument("trees", nargs=-1, required=True)
-@click.option("--onto", metavar="FILE", help="Report this tree's clades, not the consensus's.")
-@shared.clades
-@shared.choice("--rule", options.CONSENSUS_RULES, "The consensus.")
-@click.option("--measures", metavar="bp,tbe", help="[default: bp; with --onto, both]")
-@click.option(
-    "--burn-in", "--burnin", type=float, help="Trees to skip in each file, or their share."
-)
-@shared.rooting
-@shared.output
-def consensus(trees: tuple[str, ...], **settings: Any) -> None:
-    """Summarise the replicate trees of another program.
-
-    TREES are Newick or NEXUS files, from a bootstrap or from MCMC.
-
-    TBE is the transfer bootstrap of Lemoine et al. (2018).
-    """
-    run_analysis(lambda progress, **given: cladeconf.consensus(trees, **given), settings)
-
-
-@main.command()
-@click.argument("table")
-@shared.choice("--items", options.ITEMS, "What is clustered; the other axis is resampled.")
-@click.option("--distance", help=f"{', '.join(options.DISTANCES)}. [default: correlation]")
-@click.option("--linkage", help=f"{', '.join(options.LINKAGES)}. [default: average]")
-@click.option("--standardize", is_flag=True, help="Scale each column to mean 0 and sd 1 first.")
-@shared.clades
-@shared.measures(options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES)
-@shared.multiscale
-@shared.level
-@shared.running
-@shared.output
-def cluster(table: str, **settings: Any) -> None:
-    """Cluster a table, and say which clusters are real.
-
-    TABLE is a CSV, TSV or xlsx file of observations, not of distances.
-
-    The method is that of pvclust (Suzuki & Shimodaira 2006).
-    """
-    run_analysis(lambda **given: cladeconf.cluster_support(table, **given), settings)

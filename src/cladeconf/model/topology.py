@@ -104,7 +104,7 @@ def prune(back: Ints, slot: int) -> int:
 
 @step
 def regraft(back: Ints, slot: int, target: int) -> None:
-    """Put a pruned node into the branch of a target slot. Regrafting into the gap undoes `prune`."""
+    """Put a pruned node into the branch of a target slot; into the gap, this undoes `prune`."""
     first, second = other_slots(slot, n_leaves(back))
     far = back[target]
     back[first], back[target] = target, first

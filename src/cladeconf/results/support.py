@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.annotated import format_nexus
@@ -17,6 +17,11 @@ from cladeconf.results.text import Column, Footnotes, count_of, paragraph
 STRONG = 0.95
 MAX_NAMES = 8
 MAX_RIVALS = 10
+
+
+def method_name(method: str) -> str:
+    """Return a tree builder's name as a sentence uses it."""
+    return method if method == "parsimony" else method.upper()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -149,6 +154,9 @@ class SupportResult(TreeResult):
     ----------
     consensus
         The consensus of the replicates, in Newick form.
+    details
+        The fitted ``model`` of a likelihood tree, or the ``consistency_index`` and
+        ``retention_index`` of a parsimony tree.
     replicate_trees
         Their trees, if they were to be saved. They go to their own file, not into the JSON.
     """
@@ -156,6 +164,7 @@ class SupportResult(TreeResult):
     analysis = "support"
 
     consensus: str
+    details: dict[str, Any] = field(default_factory=dict)
     replicate_trees: list[str] = field(default_factory=list, metadata=UNSAVED)
 
     def files(self) -> dict[str, str]:
@@ -167,11 +176,19 @@ class SupportResult(TreeResult):
         settings, data = self.settings, self.input
         whose = "Support for the given tree by" if settings["given_tree"] else "Tree by"
         return [
-            f"{whose} {settings['method'].upper()} ({settings['model']}), from {data['n_items']:,} "
-            f"taxa and {data['n_units']:,} sites.",
+            f"{whose} {method_name(settings['method'])} ({settings['model']}), from "
+            f"{data['n_items']:,} taxa and {data['n_units']:,} sites.{self._fit()}",
             describe_resampling(self, SCHEME_WORDS[settings["resample"]]),
             "A value near 1 supports the clade. se: Monte Carlo error.",
         ]
+
+    def _fit(self) -> str:
+        if self.score is None:
+            return ""
+        if self.settings["method"] == "ml":
+            return f" lnL {self.score:.3f}."
+        indices = (f", {name.replace('_', ' ')} {x:.3f}" for name, x in self.details.items())
+        return f" Length {self.score:,.0f} steps{''.join(indices)}."
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

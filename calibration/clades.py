@@ -1,0 +1,92 @@
+"""False support from alignments whose true tree has an inner branch of length 0."""
+
+from dataclasses import dataclass
+
+from benchmarks.simulate import evolve
+from calibration.rates import Rates, report
+from calibration.sampling import new_seed, stream
+from calibration.trials import record, supports
+from cladeconf import clade_support
+
+N_DATA_SETS = 300
+REPLICATES = 1000
+TITLES = {
+    "bp": "BP",
+    "bayes": "Bayes",
+    "au": "AU",
+    "au2": "AU2",
+    "si": "SI",
+    "efron": "Efron",
+    "tbe": "TBE",
+}
+
+
+@dataclass(frozen=True)
+class Star:
+    """Four branches that meet in a point. Each ends in a taxon, or forks into two at ``fork``."""
+
+    name: str
+    n_sites: int
+    lengths: tuple[float, float, float, float]
+    fork: float = 0
+
+    @property
+    def groups(self):
+        return [[f"{letter}1", f"{letter}2"] if self.fork else [letter] for letter in "ABCD"]
+
+    @property
+    def named(self):
+        """The false clade that is named beforehand."""
+        return self.groups[0] + self.groups[1]
+
+    def draw(self, rng):
+        ends = [[(taxon, self.fork) for taxon in group] for group in self.groups]
+        return evolve(rng, list(zip(ends, self.lengths, strict=True)), self.n_sites)
+
+
+CASES = (
+    Star("4 taxa, 1000 sites", 1000, (0.2,) * 4),
+    Star("4 taxa, 200 sites", 200, (0.2,) * 4),
+    Star("8 taxa, 1000 sites", 1000, (0.1,) * 4, fork=0.1),
+    Star("8 taxa, 200 sites", 200, (0.1,) * 4, fork=0.1),
+    Star("Two long branches", 500, (0.75, 0.75, 0.05, 0.05)),
+    Star("Few changes, equal", 300, (0.04,) * 4),
+    Star("Few changes, unequal", 1000, (0.03, 0.001, 0.01, 0.01)),
+)
+
+
+def run(scratch):
+    named, found = zip(*(false_support(case, "nj") for case in CASES), strict=True)
+    report("clades", [*named, *found], TITLES)
+
+
+def false_support(
+    case, method, measures=tuple(TITLES), size=N_DATA_SETS, replicates=REPLICATES, **options
+):
+    """Return the `Rates` of the named clade, and of any false clade of the estimated tree.
+
+    Every method gets the same alignments. ``options`` go to `clade_support`.
+    """
+    rng = stream("clades", case.name)
+    options |= {"method": method, "measures": measures, "replicates": replicates, "threads": 1}
+    trials = [
+        false_clades(case, case.draw(rng), seed=new_seed(rng), **options) for _ in range(size)
+    ]
+    title = f"{case.name}, {method.upper()}"
+    record(title, [{"data_set": n, **row} for n, rows in enumerate(trials) for row in rows])
+    named = [[row for row in rows if row.requested] for rows in trials]
+    found = [[row for row in rows if row.in_tree] for rows in trials]
+    return (
+        Rates.counted(f"{title}, named", named, supports_any, measures),
+        Rates.counted(f"{title}, found", found, supports_any, measures),
+    )
+
+
+def false_clades(case, alignment, **options):
+    """Return the rows of the named clade and of the false clades of the alignment's tree."""
+    result = clade_support(alignment, clade=case.named, **options)
+    return [row for row in result.clades if sorted(row.members) not in case.groups]
+
+
+def supports_any(rows, measure, level):
+    return any(supports(row, measure, level) for row in rows)
