@@ -22,12 +22,12 @@ def _compile(function: Function, **options: object) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use, cache it on disk, and run it without the GIL."""
-    return _compile(function)
+    return _compile(function, _nrt=True)
 
 
 def vector_kernel(function: Function) -> Function:
     """Compile a kernel whose sums and extremes may be reordered. It must never see NaN or inf."""
-    return _compile(function, fastmath=True)
+    return _compile(function, _nrt=True, fastmath=True)
 
 
 def step(function: Function) -> Function:

@@ -18,7 +18,7 @@ from cladeconf.resampling.runner import Runner
 
 @dataclass(frozen=True)
 class Estimate:
-    """The tree of the data themselves, its score if it has one, remarks, and what else was found."""
+    """The tree of the data themselves, its score if it has one, remarks, and other findings."""
 
     tree: Tree
     score: float | None = None

@@ -111,7 +111,7 @@ def rearrange(stream: Stream, packed: Packed, back: Ints, constraints: Constrain
     while length < before:
         before = length
         for node in _shuffled(stream, n, len(back)):
-            gap = np.int64(prune(back, node))
+            gap = prune(back, node)
             length -= _place(stream, packed, back, node, gap, queue, constraints)
     return length
 
