@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cladeconf import options
-from cladeconf.analyses import checks, clade_table
+from cladeconf.analyses import checks, clade_table, short_branches
 from cladeconf.analyses.clade_measures import Measured, measure_clades
 from cladeconf.analyses.clade_table import CladeTable, Rooting
 from cladeconf.analyses.measuring import Plan
@@ -26,11 +26,6 @@ from cladeconf.model.splits import TaxonSet
 from cladeconf.model.tree import Tree
 from cladeconf.resampling.runner import Progress
 from cladeconf.results.support import SupportResult
-
-FEW_CHANGES = 3
-SHORT_BRANCH = (
-    f"its branch stands for under {FEW_CHANGES} changes, too few for the corrections: go by BP"
-)
 
 
 def clade_support(
@@ -142,10 +137,7 @@ def clade_support(
             keep_forests=save_replicates,
         )
 
-    if given is None and {*chosen} - {"bp", "bayes", "tbe"}:
-        for row in measured.rows:
-            if row.length and 0 < row.length * data.alignment.n_sites < FEW_CHANGES:
-                row.add_note(SHORT_BRANCH)
+    short_branches.restrain(measured.rows, table, estimated, data.alignment.n_sites)
     notes += data.notes + estimate.notes + rooting_notes + _event_notes(measured)
     if twins:
         listed = name_some(f"({name_some(table.members(group))})" for group in twins)
