@@ -9,6 +9,7 @@ from cladeconf import options
 from cladeconf.analyses import checks, genes, topology_input, verdicts
 from cladeconf.analyses.candidates import Candidates
 from cladeconf.analyses.measuring import Bootstrap, Plan
+from cladeconf.analyses.site_leads import site_leads
 from cladeconf.arrays import Floats, Ints
 from cladeconf.builders.selection import Selection, tied_classes
 from cladeconf.confidence.estimates import Estimates
@@ -131,6 +132,7 @@ def topology_test(
         notes += checks.scheme_notes(scheme)
         estimates, wsh, diagnostics = _measure(values, candidates, scheme, sites, plan, runner)
 
+    diagnostics["sites"] = site_leads(values, candidates.best_members, likelihoods.in_site_order)
     rows = measure_rows(estimates)
     verdicts.add_verdicts(rows, values, candidates, wsh, plan.measures, level)
     tree_rows = [
