@@ -1,4 +1,4 @@
-"""Blocks of 512 bits, which kernels combine by ``& | ^ ~`` like integers.
+"""Blocks of 512 bits, which kernels combine word by word with ``& | ^ ~ +``.
 
 A loop over a few words, between early exits, is too short for LLVM to vectorise. A block is
 therefore an LLVM vector, which becomes whatever registers the processor has.
@@ -41,6 +41,7 @@ def _define(operation: Callable[..., Any], instruction: str, n_operands: int = 2
     )
 
 
+_define(operator.add, "add")
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
 _define(operator.ior, "or_")
@@ -97,10 +98,15 @@ def store(_: Any, array: Any, index: Any, block: Any) -> Any:
 
 @_intrinsic
 def count_bits(_: Any, block: Any) -> Any:
-    """Return the number of bits that are set."""
+    """Return a block with the number of bits that are set in each word."""
+    return _BLOCK(block), lambda _, builder, __, values: _call(builder, "ctpop", _VECTOR, values[0])
+
+
+@_intrinsic
+def sum_words(_: Any, block: Any) -> Any:
+    """Return the sum of the words."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        counts = _call(builder, "ctpop", _VECTOR, values[0])
-        return _call(builder, "vector.reduce.add", _WORD, counts)
+        return _call(builder, "vector.reduce.add", _WORD, values[0])
 
     return types.int64(block), emit

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cladeconf.arrays import Ints
-from cladeconf.builders.parsimony.blocks import count_bits, load, no_bits, store
+from cladeconf.builders.parsimony.blocks import count_bits, load, no_bits, store, sum_words
 from cladeconf.builders.parsimony.packing import Packed
 from cladeconf.jit import kernel, step
 from cladeconf.model.topology import n_leaves, other_slots, walk
@@ -21,23 +21,23 @@ def branch_row(back: Ints, slot: int) -> int:
 def _disjoint(sets: Ints, first: int, second: int, block: int) -> int:
     shared = no_bits()
     for state in range(sets.shape[2]):
-        shared |= load(sets, (first, block, state)) & load(sets, (second, block, state))
+        shared |= load(sets, (block, first, state)) & load(sets, (block, second, state))
     return ~shared
 
 
 @step
 def _weigh(packed: Packed, block: int, patterns: int) -> int:
-    total = 0
-    for place in range(packed.n_digits[block]):
-        total += count_bits(patterns & load(packed.digits, (block, place))) << place
-    return total
+    total = no_bits()
+    for place in range(packed.n_digits[block] - 1, -1, -1):
+        total = total + total + count_bits(patterns & load(packed.digits, (block, place)))
+    return sum_words(total)
 
 
 @step
 def joining_cost(packed: Packed, first: int, second: int, bound: int) -> int:
     """Return the steps that joining two rows adds, or give up once they exceed a bound."""
     cost = 0
-    for block in range(packed.sets.shape[1]):
+    for block in range(packed.sets.shape[0]):
         cost += _weigh(packed, block, _disjoint(packed.sets, first, second, block))
         if cost > bound:
             break
@@ -48,14 +48,14 @@ def joining_cost(packed: Packed, first: int, second: int, bound: int) -> int:
 def join(sets: Ints, row: int, first: int, second: int) -> bool:
     """Give a row the sets of the parent of two others. Say whether that changed it."""
     changed = no_bits()
-    for block in range(sets.shape[1]):
+    for block in range(sets.shape[0]):
         disjoint = _disjoint(sets, first, second, block)
         for state in range(sets.shape[2]):
-            one, other = load(sets, (first, block, state)), load(sets, (second, block, state))
+            one, other = load(sets, (block, first, state)), load(sets, (block, second, state))
             joined = (one & other) | (disjoint & (one | other))
-            changed |= joined ^ load(sets, (row, block, state))
-            store(sets, (row, block, state), joined)
-    return count_bits(changed) > 0
+            changed |= joined ^ load(sets, (block, row, state))
+            store(sets, (block, row, state), joined)
+    return sum_words(count_bits(changed)) > 0
 
 
 @step
@@ -108,7 +108,7 @@ def certain_changes(packed: Packed, back: Ints) -> Ints:
             continue
         a, b = children(back, near)
         c, d = children(back, far)
-        for block in range(sets.shape[1]):
+        for block in range(sets.shape[0]):
             avoidable = _disjoint(sets, a, b, block) | _disjoint(sets, c, d, block)
             avoidable |= ~(_disjoint(sets, near, c, block) & _disjoint(sets, near, d, block))
             avoidable |= ~(_disjoint(sets, far, a, block) & _disjoint(sets, far, b, block))

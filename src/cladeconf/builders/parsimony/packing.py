@@ -18,7 +18,7 @@ class Packed(NamedTuple):
     Attributes
     ----------
     sets
-        Fitch's sets by row, block and state. Each slot has a row, and so has each branch.
+        Fitch's sets by block, row and state. Each slot has a row, and so has each branch.
     digits
         The binary digits of the weights, by block and place.
     n_digits
@@ -85,7 +85,7 @@ def pack(tips: Ints, n_states: int, weights: Ints) -> Packed:
 
     n_rows, n_blocks = 2 * (4 * n - 6), -(-size // BITS)
     words = _aligned_words(n_rows * n_blocks * n_states * WORDS)
-    sets = words.reshape((n_rows, n_blocks, n_states, WORDS))
+    sets = words.reshape((n_blocks, n_rows, n_states, WORDS))
     lacking = np.zeros(n, dtype=np.int64)
     for word in range(n_blocks * WORDS):
         for state in range(n_states):
@@ -94,5 +94,5 @@ def pack(tips: Ints, n_states: int, weights: Ints) -> Packed:
                     lacking[leaf] |= (~np.int64(tips[pattern, leaf]) >> state & 1) << bit
             # The spare bits allow every state, and so never change.
             for leaf in range(n):
-                sets[leaf, word // WORDS, state, word % WORDS], lacking[leaf] = ~lacking[leaf], 0
+                sets[word // WORDS, leaf, state, word % WORDS], lacking[leaf] = ~lacking[leaf], 0
     return Packed(sets, digits, n_digits)

@@ -17,6 +17,9 @@ from cladeconf.model.topology import (
     to_forest_row,
 )
 
+# Most gains are within so many branches of where a subtree was, so these are tried first.
+NEARBY = 256
+
 
 @kernel
 def _shuffled(stream: Stream, start: int, stop: int) -> Ints:
@@ -45,15 +48,19 @@ def _best_branch(
     back: Ints,
     node: int,
     gap: int,
+    reach: int,
     queue: Ints,
     constraints: Constraints,
 ) -> tuple[int, int]:
-    """Return one of the best branches for a loose node, and the steps it saves over the gap's."""
+    """Return one of the best branches for a loose node, and the steps it saves over the gap's.
+
+    Only the ``reach`` branches nearest to the gap are tried.
+    """
     n, subtree = n_leaves(back), back[node]
     at_gap = joining_cost(packed, subtree, branch_row(back, gap), NO_BOUND)
     best, least, n_ties = gap, at_gap, 1
     queue[0], queue[1], done, size = gap, back[gap], 0, 2
-    while done < size:
+    while done < min(size, reach):
         slot, done = queue[done], done + 1
         # A leaf's entries are written but not kept, which spares an unpredictable jump.
         first, second = other_slots(max(slot, n), n)
@@ -75,13 +82,14 @@ def _place(
     back: Ints,
     node: int,
     gap: int,
+    reach: int,
     queue: Ints,
     constraints: Constraints,
 ) -> int:
     """Put a loose node where the tree is shortest. Return the steps saved over the gap."""
     spread(packed.sets, back, gap, queue, False)
     spread(packed.sets, back, back[gap], queue, False)
-    target, saved = _best_branch(stream, packed, back, node, gap, queue, constraints)
+    target, saved = _best_branch(stream, packed, back, node, gap, reach, queue, constraints)
     regraft(back, node, target)
     for slot in (node, *other_slots(node, n_leaves(back))):
         first, second = fitch.children(back, slot)
@@ -99,21 +107,23 @@ def add_stepwise(stream: Stream, packed: Packed, n: int, unconstrained: Constrai
     for place in range(2, n):
         node = n + 3 * (place - 2)
         back[node], back[leaves[place]] = leaves[place], node
-        _place(stream, packed, back, node, leaves[0], queue, unconstrained)
+        _place(stream, packed, back, node, leaves[0], 2 * n, queue, unconstrained)
     return back
 
 
 @kernel
 def rearrange(stream: Stream, packed: Packed, back: Ints, constraints: Constraints) -> int:
-    """Move each subtree to its best branch until a round saves nothing. Return the length."""
+    """Move subtrees to their best branches until a full round saves nothing. Return the length."""
     n, length = n_leaves(back), fitch.fill(packed, back)
-    queue, before = np.empty(2 * n, dtype=np.int32), NO_BOUND
-    while length < before:
+    queue, reach = np.empty(2 * n, dtype=np.int32), NEARBY
+    while True:
         before = length
         for node in _shuffled(stream, n, len(back)):
             gap = prune(back, node)
-            length -= _place(stream, packed, back, node, gap, queue, constraints)
-    return length
+            length -= _place(stream, packed, back, node, gap, reach, queue, constraints)
+        if length == before and reach >= 2 * n:
+            return length
+        reach = NEARBY if length < before else 2 * n
 
 
 @kernel
