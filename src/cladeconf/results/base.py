@@ -4,6 +4,7 @@ import html
 import json
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,6 +16,8 @@ from cladeconf.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 FORMAT_VERSION = 1
 UNSAVED = {"in_json": False}
@@ -48,6 +51,35 @@ class Result(ABC):
     @abstractmethod
     def sections(self) -> list[str]:
         """Return the paragraphs and tables of the printed form."""
+
+    @abstractmethod
+    def introduction(self) -> list[str]:
+        """Return the lines that say what was done."""
+
+    @abstractmethod
+    def reading(self) -> list[str]:
+        """Return the sentences that sum the result up."""
+
+    @abstractmethod
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Draw the main figure, on the given axes or on a new figure that pyplot does not hold."""
+
+    def plot_scaling(
+        self, hypothesis: Row | str | Iterable[str] | None = None, ax: "Axes | None" = None
+    ) -> "Figure":
+        """Draw the scaling law behind an AU value: the counts, the fits and the extrapolation.
+
+        The hypothesis is a row, a tree's name, a label or a clade's members. By default it is
+        the closest call.
+        """
+        from cladeconf.results.figures.scaling import plot_scaling
+
+        return plot_scaling(self, hypothesis, ax)
+
+    @property
+    def hypothesis_rows(self) -> list[Row]:
+        """The rows that have measures, in the order of the diagnostics."""
+        return [row for name in self.table_names if name != "genes" for row in self.table(name)]
 
     def table(self, name: str) -> list[Row]:
         """Return a table's rows, in flat form."""

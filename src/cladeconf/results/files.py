@@ -22,6 +22,7 @@ RESULT_FILES = (
     "consensus.nwk",
     "replicates.nwk",
     "labels.tsv",
+    "sites.sitelh",
 )
 
 

@@ -1,9 +1,8 @@
 """Results that are one tree with a value on each clade."""
 
-from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.annotated import format_nexus
@@ -13,6 +12,10 @@ from cladeconf.results import text
 from cladeconf.results.base import SCHEME_WORDS, UNSAVED, Result, describe_resampling
 from cladeconf.results.rows import Row
 from cladeconf.results.text import Column, Footnotes, count_of, paragraph
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 STRONG = 0.95
 MAX_NAMES = 8
@@ -91,9 +94,31 @@ class TreeResult(Result):
     def files(self) -> dict[str, str]:
         return super().files() | {"tree.nwk": self.tree + "\n", "tree.nex": self.to_nexus()}
 
-    @abstractmethod
-    def introduction(self) -> list[str]:
-        """Return the lines that say what was done."""
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        measures: str | Iterable[str] | None = None,
+        mark: str | None = None,
+        clade: str | Iterable[str] | None = None,
+        max_tips: int | None = None,
+    ) -> "Figure":
+        """Draw the tree with its supports.
+
+        Parameters
+        ----------
+        measures
+            Those to print at each clade; by default up to three.
+        mark
+            The measure by which a clade is marked as supported; by default SI, if there is one.
+        clade
+            Draw only the smallest subtree that holds these names.
+        max_tips
+            Collapse the tree to so many rows. By default, one of over 500 tips gets 100.
+        """
+        from cladeconf.results.figures.supports import plot_supports
+
+        return plot_supports(self, ax, measures, mark, clade, max_tips)
 
     def sections(self) -> list[str]:
         footnotes = Footnotes()

@@ -19,6 +19,29 @@ HEADINGS = {
     "rooted_bp": "rooted BP",
 }
 HEADINGS |= {name: name for name in ("iterated", "distance", "chi2", "normal")}
+MEANINGS = {
+    "bp": "bootstrap proportion",
+    "rooted_bp": "bootstrap proportion of the rooted clade",
+    "bayes": "Bayesian bootstrap proportion",
+    "au": "approximately unbiased p-value",
+    "au2": "two-term approximately unbiased p-value",
+    "si": "selective inference p-value",
+    "efron": "two-level bootstrap confidence",
+    "dbp": "double bootstrap probability",
+    "dau": "multiscale-double bootstrap p-value",
+    "tbe": "transfer bootstrap expectation",
+    "kh": "Kishino-Hasegawa test",
+    "wkh": "weighted Kishino-Hasegawa test",
+    "sh": "Shimodaira-Hasegawa test",
+    "wsh": "weighted Shimodaira-Hasegawa test",
+    "elw": "expected likelihood weight",
+    "pp": "posterior probability by BIC",
+    "two_step": "two-step multiscale p-value",
+    "iterated": "iterated bootstrap probability",
+    "distance": "confidence level by signed distance",
+    "chi2": "chi-square test",
+    "normal": "normal test of the signed distance",
+}
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from cladeconf import options
 from cladeconf.errors import name_some
@@ -10,6 +11,10 @@ from cladeconf.results.base import SCHEME_WORDS, Result, describe_resampling
 from cladeconf.results.files import format_tsv
 from cladeconf.results.rows import Row
 from cladeconf.results.text import Column, Footnotes, count_of, paragraph
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 TWO_SIDED_MEASURES = ("au", "au2", "dau", "dbp", "efron")
 DECIDING_MEASURES = (*TWO_SIDED_MEASURES, "wsh", "sh", "wkh", "kh")
@@ -70,6 +75,32 @@ class TopologyResult(Result):
         trees = [{"kind": "tree", **row} for row in self.trees]
         return format_tsv(trees + [{"kind": "clade", **row} for row in self.clades])
 
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Draw the trees' p-values, with their error bars and the confidence set."""
+        from cladeconf.results.figures.p_values import plot_tree_tests
+
+        return plot_tree_tests(self, ax)
+
+    def plot_trees(
+        self, axes: "Sequence[Axes] | None" = None, *, trees: Sequence[str] | None = None
+    ) -> "Figure":
+        """Draw the best three trees, or the named ones, side by side."""
+        from cladeconf.results.figures.rivals import plot_rivals
+
+        return plot_rivals(self, axes, trees)
+
+    def plot_genes(self, axes: "Sequence[Axes] | None" = None) -> "Figure":
+        """Draw the lead in lnL that each gene gives the best tree, with a panel for each rival."""
+        from cladeconf.results.figures.leads import plot_genes
+
+        return plot_genes(self, axes)
+
+    def plot_sites(self, axes: "Sequence[Axes] | None" = None) -> "Figure":
+        """Draw the running total of the sites' leads, and then a panel for each rival."""
+        from cladeconf.results.figures.leads import plot_sites
+
+        return plot_sites(self, axes)
+
     def sections(self) -> list[str]:
         if not self.diagnostics["scales"]:
             return [
@@ -81,24 +112,23 @@ class TopologyResult(Result):
             ]
         footnotes = Footnotes()
         return [
-            self._introduction(),
+            "\n".join(map(paragraph, self.introduction())),
             self._tree_table(footnotes),
             self._clade_table(footnotes),
             self._gene_table(),
             str(footnotes),
-            paragraph(" ".join(self._reading())),
+            paragraph(" ".join(self.reading())),
         ]
 
-    def _introduction(self) -> str:
+    def introduction(self) -> list[str]:
         size = f"{len(self.trees):,} trees and {self.input['n_units']:,} sites"
         genes = f" in {count_of(len(self.genes), 'gene')}" if self.genes else ""
         best = text.tree_called(min(self.trees, key=lambda row: row.delta).name)
-        lines = (
+        return [
             f"Topology test of {size}{genes}. The best is {best}, lnL {self.score:.3f}.",
             describe_resampling(self, SCHEME_WORDS[self.settings["resample"]]),
             "A small value rejects. delta: lnL behind the best tree. se: Monte Carlo error.",
-        )
-        return "\n".join(map(paragraph, lines))
+        ]
 
     def _hypothesis_columns(self, rows: list[Row], usual: Sequence[str]) -> list[Column]:
         measures = self.settings["measures"]
@@ -107,10 +137,11 @@ class TopologyResult(Result):
         columns = [Column("delta", [f"{row.delta:.2f}" for row in rows])]
         columns += text.measure_columns(rows, measures)
         if deciding_measure(self.settings["measures"]):
-            columns.append(Column("verdict", list(map(self._verdict, rows)), "<"))
+            columns.append(Column("verdict", list(map(self.verdict, rows)), "<"))
         return columns
 
-    def _verdict(self, row: Row) -> str:
+    def verdict(self, row: Row) -> str:
+        """Return the word for what the deciding test says of a tree or a clade."""
         measure = deciding_measure(self.settings["measures"]) or ""
         if row.rejected:
             return "rejected"
@@ -158,7 +189,7 @@ class TopologyResult(Result):
             rest > 0
         )
 
-    def _reading(self) -> list[str]:
+    def reading(self) -> list[str]:
         measure, level = deciding_measure(self.settings["measures"]), self.settings["level"]
         if measure is None:
             return ["None of these measures is a test; add au to --measures for a verdict."]
@@ -172,7 +203,7 @@ class TopologyResult(Result):
             f"{'is' if rejected == 1 else 'are'} rejected by {text.heading(measure)}.",
             f"The {100 - level * 100:g}% confidence set is: {name_some(kept, 20)}.",
         ]
-        if verdicts := list(map(self._verdict, self._contested_clades())):
+        if verdicts := list(map(self.verdict, self._contested_clades())):
             reading.append(
                 f"Of the {count_of(len(verdicts), 'clade')} on which the trees differ, the data "
                 f"support {verdicts.count('supported')} and reject {verdicts.count('rejected')}."
