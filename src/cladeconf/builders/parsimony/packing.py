@@ -48,7 +48,11 @@ def _common_unit(weights: Floats, finest: float) -> float:
 
 @kernel
 def whole_weights(weights: Floats) -> tuple[Ints, float]:
-    """Return weights as whole multiples of a unit, so that ties are exact, and the unit."""
+    """Return weights as whole multiples of a unit, so that ties are exact, and the unit.
+
+    Rounding error hides a fractional unit among multiples beyond about 100,000. Ties are then
+    too rare to matter, and the weights count as real.
+    """
     largest = 0.0
     for weight in weights:
         largest = max(largest, weight)
