@@ -117,7 +117,8 @@ def test_any_name_survives_the_files(sequences, tmp_path):
     tree = dendropy.Tree.get(path=tmp_path / "tree.nex", schema="nexus")
     for node in tree.internal_nodes(exclude_seed_node=True):
         row = result[[leaf.taxon.label for leaf in node.leaf_iter()]]
-        assert float(node.annotations["au"].value) == pytest.approx(row.au, rel=1e-5)
+        written = node.annotations.get_value("au")
+        assert (written and float(written)) == pytest.approx(row.au, rel=1e-5)
     assert cladeconf.load_result(tmp_path).to_json() == result.to_json()
     again = consensus(tmp_path / "replicates.nwk", onto=tmp_path / "tree.nwk")
     assert [again[row.members].count for row in result.clades] == [
@@ -247,5 +248,5 @@ def test_supports_match_booster(shared, measure, file):
 def test_awkward_alignments_run(shared, name):
     result = clade_support(shared / "data/alignments" / name, replicates=500, seed=1)
     assert result.diagnostics["replicates"][0] == 500
-    assert max(row.au for row in result.clades) > 0.9
+    assert max(row.au or 0 for row in result.clades) > 0.9
     assert name != "primates_short.phy" or result.diagnostics["events"]["saturated"] > 0
