@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Stream = NDArray[np.uint64]
+widened = cast(Callable[[Any], int], np.int64)
+"""Numba compiles a callee anew for each literal or width of integer, unless it is widened."""
 
 
 def _compile(function: Function, **options: object) -> Function:
@@ -30,10 +32,13 @@ def vector_kernel(function: Function) -> Function:
     return _compile(function, _nrt=True, fastmath=True)
 
 
+def routine(function: Function) -> Function:
+    """Compile a kernel that allocates nothing, and so is spared atomic reference counting."""
+    return _compile(function, _nrt=False)
+
+
 def step(function: Function) -> Function:
-    """Compile a small step of a kernel to be inlined. It cannot allocate, and so is spared the
-    atomic reference counting that would cost more than its work.
-    """
+    """Compile a `routine` so small that it is inlined."""
     return _compile(function, _nrt=False, forceinline=True)
 
 

@@ -3,7 +3,8 @@
 SCALES = ("wide", "narrow")
 FITS = ("ml", "wls")
 SCHEMES = ("sites", "within-genes", "genes", "genes-then-sites")
-METHODS = ("nj", "bionj", "upgma", "parsimony")
+METHODS = ("nj", "bionj", "upgma", "parsimony", "ml")
+BOOTSTRAPS = ("rell", "full")
 DATA_TYPES = ("dna", "protein", "discrete")
 ROOTS = ("midpoint", "clock", "deepest")
 CONSENSUS_RULES = ("majority", "extended", "strict")
@@ -40,5 +41,6 @@ MIN_REPLICATES = 100
 MAX_REPLICATES = 100_000_000
 MAX_TAXA = 20_000
 MAX_ITEMS = 10_000
+MAX_GROUPS = 7
 MAX_THREADS = 1024
 MAX_CANDIDATE_TREES = 12_000

@@ -1,7 +1,7 @@
 """Turns a list of trees into hypotheses: classes of tied trees, and the clades that they hold."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -23,12 +23,18 @@ class Candidates:
     shares
         For each hypothesis, the share of each class's distinct topologies that belongs to it.
     holders
-        For each split, the trees that have it.
+        For each split, or ``only`` some, the trees that have it.
     rows
         The hypothesis of each tree and then of each split; -1 for one that all trees satisfy.
     """
 
-    def __init__(self, classes: list[Ints], trees: Sequence[Tree], taxa: TaxonSet) -> None:
+    def __init__(
+        self,
+        classes: list[Ints],
+        trees: Sequence[Tree],
+        taxa: TaxonSet,
+        only: Container[int] | None = None,
+    ) -> None:
         self.classes = classes
         self.class_of_tree = np.empty(sum(map(len, classes)), dtype=np.int64)
         for number, members in enumerate(classes):
@@ -37,7 +43,8 @@ class Candidates:
         self.holders: dict[int, list[int]] = defaultdict(list)
         for number, splits in enumerate(self.topologies):
             for split in sorted(splits):
-                self.holders[split].append(number)
+                if only is None or split in only:
+                    self.holders[split].append(number)
 
         self._sets: dict[bytes, int] = {}
         clade_shares = list(self._clade_shares().values())
@@ -54,7 +61,7 @@ class Candidates:
         sizes = np.zeros(len(self.classes))
         for number, splits in set(zip(self.class_of_tree, self.topologies, strict=False)):
             sizes[number] += 1
-            for split in splits:
+            for split in counts.keys() & splits:
                 counts[split][number] += 1
         return {split: count / sizes for split, count in counts.items()}
 

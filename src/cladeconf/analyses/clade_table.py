@@ -30,8 +30,8 @@ def on_taxa(tree: Tree, taxa: TaxonSet, where: str) -> Tree:
         names = tuple(taxa.spelling(name) or name for name in names)
         if differing := taxa.index.keys() ^ set(names):
             raise InputError(
-                f"{where}: the taxa differ from the others, in {name_some(sorted(differing))}. "
-                "Give trees with the same taxa, spelled alike."
+                f"{where}: the taxa differ from those of the other input, in "
+                f"{name_some(sorted(differing))}. Give the same taxa everywhere, spelled alike."
             )
     return replace(tree, taxa=names)
 
@@ -42,27 +42,6 @@ def read_one_tree(option: str, source: Any) -> Tree:
     if len(trees) > 1:
         raise InputError(f"{option}: there are {len(trees):,} trees. Give just one.")
     return trees[0]
-
-
-def requested_groups(clade: Any, taxa: TaxonSet) -> list[int]:
-    """Return the groups that ``--clade`` names: one, or a list of them."""
-    if clade is None:
-        return []
-    listed = [clade] if isinstance(clade, str) else list(clade)
-    if all(isinstance(item, str) and taxa.spelling(item) for item in listed):
-        listed = [listed] if listed else []
-    groups = [checks.taxon_group("clade", names, taxa) for names in listed]
-    return list(dict.fromkeys(groups))
-
-
-def check_testable(groups: Sequence[int], taxa: TaxonSet) -> None:
-    """Refuse a group that every unrooted tree holds."""
-    for group in groups:
-        if taxa.is_trivial(group):
-            raise InputError(
-                f"clade: every unrooted tree holds {name_some(taxa.members(group)) or 'no taxa'}. "
-                "Name at least two taxa, and leave out at least two."
-            )
 
 
 @dataclass(frozen=True)

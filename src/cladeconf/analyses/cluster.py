@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from cladeconf import options
-from cladeconf.analyses import checks, clade_table
+from cladeconf.analyses import checks
 from cladeconf.analyses.clade_measures import measure_clades
 from cladeconf.analyses.clade_table import CladeTable
+from cladeconf.analyses.groups import requested_groups
 from cladeconf.analyses.measuring import Plan
 from cladeconf.analyses.topology_input import paths_in
 from cladeconf.arrays import Floats
@@ -112,7 +113,7 @@ def cluster_support(
         values, names = _items_of(data, name_some(files) or "table", items, distance, standardize)
         notes = [*data.notes, *_table_notes(data, len(values), items)]
         builder, taxa = Dendrograms(values, names, distance, linkage), TaxonSet(names)
-        requested = clade_table.requested_groups(clade, taxa)
+        requested = requested_groups(clade, taxa)
         if any(not 1 < group.bit_count() < len(taxa) for group in requested):
             raise InputError("clade: name at least two items, and leave out at least one.")
         if replicates is None:

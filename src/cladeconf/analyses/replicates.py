@@ -11,6 +11,7 @@ import numpy as np
 from cladeconf import options
 from cladeconf.analyses import checks, clade_table
 from cladeconf.analyses.clade_table import CladeTable, Rooting
+from cladeconf.analyses.groups import check_testable, requested_groups
 from cladeconf.arrays import Floats, finite_array
 from cladeconf.confidence.estimates import mean_share, proportion
 from cladeconf.errors import InputError
@@ -72,8 +73,8 @@ def consensus(
     sample = _Sample(trees, burn_in)
     taxa = sample.taxa
     rooting = Rooting.checked(outgroup, root, taxa)
-    requested = clade_table.requested_groups(clade, taxa)
-    clade_table.check_testable(requested, taxa)
+    requested = requested_groups(clade, taxa)
+    check_testable(requested, taxa)
 
     def tabulate(tree: Tree) -> tuple[CladeTable, list[str]]:
         shown, notes = rooting.apply(tree, taxa)

@@ -6,6 +6,7 @@ from typing import Any
 from cladeconf import options
 from cladeconf.analyses import checks
 from cladeconf.analyses.topology_input import paths_in
+from cladeconf.arrays import Ints
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.partitions import read_partitions
@@ -22,6 +23,7 @@ class Sequences:
     scheme: Scheme
     resample: str
     partitions: Partitions | None
+    gene_starts: Ints | None
     files: list[str]
     notes: list[str]
 
@@ -38,7 +40,12 @@ class Sequences:
 
 
 def load_sequences(
-    source: Any, data_type: str | None, partitions: checks.Path | None, resample: str
+    source: Any,
+    data_type: str | None,
+    partitions: checks.Path | None,
+    resample: str,
+    *,
+    model_by_gene: bool = False,
 ) -> Sequences:
     """Return an alignment of at least four taxa, ready for resampling."""
     if data_type is not None:
@@ -57,9 +64,11 @@ def load_sequences(
     parts, starts, notes = None, None, []
     if partitions is not None:
         parts = read_partitions(partitions, alignment.n_sites)
-        if resample == "sites":
+        if resample == "sites" and not model_by_gene:
             notes.append("The partitions are not used: choose how with --resample.")
         else:
             alignment, starts = alignment.by_gene(parts.gene_of_site)
     scheme = Scheme(alignment.counts, resample, starts)
-    return Sequences(alignment, scheme, resample, parts, files, notes + checks.scheme_notes(scheme))
+    return Sequences(
+        alignment, scheme, resample, parts, starts, files, notes + checks.scheme_notes(scheme)
+    )

@@ -11,7 +11,9 @@ from cladeconf import options
 from cladeconf.analyses import checks, clade_table, short_branches
 from cladeconf.analyses.clade_measures import Measured, measure_clades
 from cladeconf.analyses.clade_table import CladeTable, Rooting
+from cladeconf.analyses.groups import check_testable, requested_groups
 from cladeconf.analyses.measuring import Plan
+from cladeconf.analyses.memory import within_memory
 from cladeconf.analyses.sequences import Sequences, load_sequences
 from cladeconf.builders.clades import Builder, RootedClades
 from cladeconf.builders.distance_models import DEFAULT_SHAPE, DistanceModel
@@ -33,6 +35,7 @@ def clade_support(
     *,
     method: str = "nj",
     model: str | None = None,
+    bootstrap: str | None = None,
     data_type: str | None = None,
     tree: Any = None,
     clade: Any = None,
@@ -61,10 +64,14 @@ def clade_support(
     alignment
         A file, a mapping from names to sequences, or a Biopython alignment.
     method
-        ``nj``, ``bionj``, ``upgma`` or ``parsimony``.
+        ``nj``, ``bionj``, ``upgma``, ``parsimony`` or ``ml``.
     model
         The distance, such as ``JC``, ``TN93+G{0.5}`` or ``hamming``. By default TN93 for DNA,
-        Poisson for protein and hamming for discrete characters.
+        Poisson for protein and hamming for discrete characters. For ``ml``, the model of
+        substitution; by default ``GTR+F+G4`` or ``LG+G4``.
+    bootstrap
+        For ``ml``: ``rell``, the default, chooses each replicate's tree among those around the
+        best one, and ``full`` searches on every replicate.
     data_type
         ``dna``, ``protein`` or ``discrete``, where the letters leave it open.
     tree
@@ -72,7 +79,8 @@ def clade_support(
     clade
         Also report this group of taxa, or each of a list of groups, in the tree or not.
     measures
-        Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``.
+        Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``, and ``bp``
+        for the full bootstrap.
     replicates
         For each scale. By default 10,000, or down to 1000 for a large input.
     partitions, resample
@@ -92,27 +100,35 @@ def clade_support(
     InputError
         If a file or an option cannot be used.
     """
-    chosen = checks.measure_list(
-        measures, options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES
-    )
-    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
     method = checks.choice("method", method, options.METHODS)
+    if method == "ml":
+        bootstrap = checks.choice("bootstrap", bootstrap or "rell", options.BOOTSTRAPS)
+    elif bootstrap is not None:
+        raise InputError("bootstrap: only --method ml has a choice; the others are always full.")
+    usual = ("bp",) if bootstrap == "full" else options.SUPPORT_DEFAULT_MEASURES
+    chosen = checks.measure_list(measures, options.SUPPORT_MEASURES, usual)
+    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
     consensus = checks.choice("consensus", consensus, options.CONSENSUS_RULES)
     given = None if tree is None else clade_table.read_one_tree("tree", tree)
 
     with checks.running(seed, threads, progress) as runner:
-        data = load_sequences(alignment, data_type, partitions, resample)
-        builder, model, notes = _builder(data, method, model)
+        data = load_sequences(
+            alignment, data_type, partitions, resample, model_by_gene=method == "ml"
+        )
+        builder, model, notes = _builder(data, method, model, bootstrap)
         taxa = TaxonSet(builder.leaves)
         rooting = Rooting.checked(outgroup, root, taxa)
-        requested = clade_table.requested_groups(clade, taxa)
-        clade_table.check_testable(requested, taxa)
+        requested = requested_groups(clade, taxa)
+        check_testable(requested, taxa)
         given = given and clade_table.on_taxa(given, taxa, "tree")
+        if builder.memory:
+            runner = within_memory(runner, builder.memory)
+
+        builder.prepare_for([*map(taxa.split, requested), *(taxa.splits(given) if given else ())])
+        estimate = builder.estimate(runner)
         if replicates is None:
             plan, fewer = plan.within_budget(builder.cost)
             notes += fewer
-
-        estimate = builder.estimate(runner)
         twins = _identical_sequences(data.alignment, taxa)
         estimated = _without_arbitrary_splits(estimate.tree, taxa, twins)
         shown, rooting_notes = rooting.apply(given or _in_input_order(estimated, data), taxa)
@@ -150,6 +166,7 @@ def clade_support(
         settings={
             "method": method,
             "model": model,
+            **({"bootstrap": bootstrap} if bootstrap else {}),
             **asdict(plan),
             "resample": data.resample,
             "outgroup": table.members(rooting.outgroup),
@@ -175,9 +192,19 @@ def clade_support(
     )
 
 
-def _builder(data: Sequences, method: str, model: str | None) -> tuple[Builder, str, list[str]]:
+def _builder(
+    data: Sequences, method: str, model: str | None, bootstrap: str | None
+) -> tuple[Builder, str, list[str]]:
     """Return the builder, the full name of its model, and notes."""
     alignment = data.alignment
+    if method == "ml":
+        from cladeconf.analyses.likelihoods import likelihood_data
+        from cladeconf.builders.likelihood.trees import RellTrees, SearchedTrees
+
+        modelled = likelihood_data(data, model)
+        if bootstrap == "full":
+            return SearchedTrees(modelled), str(modelled.model), []
+        return RellTrees(modelled, data.scheme), str(modelled.model), []
     if method == "parsimony":
         if model is not None:
             raise InputError("model: parsimony has none. Leave it out, or choose another --method.")

@@ -9,7 +9,9 @@ from cladeconf import options
 from cladeconf.analyses import checks, genes, topology_input, verdicts
 from cladeconf.analyses.candidates import Candidates
 from cladeconf.analyses.measuring import Bootstrap, Plan
+from cladeconf.analyses.sequences import load_sequences
 from cladeconf.analyses.site_leads import site_leads
+from cladeconf.analyses.topology_input import Contest
 from cladeconf.arrays import Floats, Ints
 from cladeconf.builders.selection import Selection, tied_classes
 from cladeconf.confidence.estimates import Estimates
@@ -17,7 +19,6 @@ from cladeconf.confidence.multiscale import MIN_SAMPLE_SIZE
 from cladeconf.confidence.score_tests import posterior
 from cladeconf.errors import InputError
 from cladeconf.formats.newick import format_newick
-from cladeconf.formats.partitions import read_partitions
 from cladeconf.model.splits import TaxonSet
 from cladeconf.resampling.runner import Progress, Runner
 from cladeconf.resampling.schemes import Scheme
@@ -33,9 +34,15 @@ CAPPED = "too few replicates favour it, so WSH is given as an upper bound of the
 
 
 def topology_test(
-    sitelh: Any,
+    data: Any,
     *,
     trees: Any = None,
+    clade: Any = None,
+    groups: Any = None,
+    model: str | None = None,
+    refit: bool = False,
+    data_type: str | None = None,
+    save_sitelh: bool = False,
     measures: checks.Names | None = None,
     replicates: int | None = None,
     scales: str = "wide",
@@ -49,7 +56,7 @@ def topology_test(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> TopologyResult:
-    """Test candidate trees, and their clades, from the log-likelihood of each site.
+    """Test candidate trees, and their clades, from an alignment or its site likelihoods.
 
     Every value is p(H), where H is that the tree (or a tree with the clade) is the best of the
     candidates: small rejects H. Nothing can be learnt about trees that are not in the list, so
@@ -57,11 +64,22 @@ def topology_test(
 
     Parameters
     ----------
-    sitelh
-        A file of site log-likelihoods, a list of such files, or a matrix (an array, a data frame
-        or a mapping from each tree's name to its values).
+    data
+        Site log-likelihoods: a file, a list of files, or a matrix (an array, a data frame or a
+        mapping from each tree's name to its values). Or an alignment, as for `clade_support`,
+        with one of ``trees``, ``clade`` and ``groups``.
     trees
-        The topologies, in the same order: a file or Newick strings. They add a table of clades.
+        The topologies: a file or Newick strings, in the order of any site likelihoods.
+    clade
+        Search with and without this group of taxa, or each of a list or file of groups.
+    groups
+        Test every arrangement of these groups: a file, or a mapping from names to taxa.
+    model, data_type
+        The model of substitution; by default ``GTR+F+G4`` for DNA and ``LG+G4`` for protein.
+    refit
+        Estimate the model's parameters on each tree, and not on the best one for all.
+    save_sitelh
+        Keep the site log-likelihoods, for `TopologyResult.to_sitelh` and for saving.
     measures
         Any of ``bp bayes au au2 si efron dbp dau kh wkh sh wsh elw pp``, as a list or with
         commas. By default, all but ``bayes`` and ``efron``.
@@ -74,7 +92,7 @@ def topology_test(
     acceleration
         Efron's a, from three ``groups`` of replicates or, as first published, boundary ``points``.
     partitions
-        A NEXUS or RAxML file of genes. It adds a table of genes.
+        A NEXUS or RAxML file of genes. It adds a table of genes, each with its own parameters.
     resample
         ``sites``, ``within-genes``, ``genes`` or ``genes-then-sites``.
     outgroup
@@ -95,42 +113,78 @@ def topology_test(
     """
     chosen = checks.measure_list(measures, options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
     plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
-    resample = checks.scheme_name(resample, partitions is not None)
     level = checks.significance_level(level)
-    if outgroup is not None and trees is None:
-        raise InputError("outgroup: the taxa are known only from the topologies; give --trees.")
+    for_alignments = {"clade": clade, "groups": groups, "model": model, "data-type": data_type}
+    given = [name for name, value in for_alignments.items() if value is not None] + [
+        "refit"
+    ] * refit
 
     with checks.running(seed, threads, progress) as runner:
-        likelihoods = topology_input.load_likelihoods(sitelh)
-        topologies = (
-            [] if trees is None else topology_input.load_topologies(trees, likelihoods.names)
-        )
-        names = topology_input.tree_names(likelihoods.names, topologies)
-        taxa = TaxonSet(topologies[0].taxa if topologies else ())
-        outside = 0 if outgroup is None else checks.taxon_group("outgroup", outgroup, taxa)
-        values = likelihoods.values
-        totals = np.array([row.sum() for row in values])
-        candidates = Candidates(tied_classes(values, totals), topologies, taxa)
-        best = int(candidates.best_members[0])
+        if topology_input.is_alignment(data, expected=bool(given)):
+            from cladeconf.analyses.likelihoods import computed_contest
 
-        gene_of_site: Ints = np.zeros(values.shape[1], dtype=np.int64)
-        gene_rows: list[Row] = []
-        notes: list[str] = []
-        if partitions is not None:
-            parts = read_partitions(partitions, likelihoods.n_sites)
-            gene_of_site, notes = genes.locate_genes(likelihoods, parts)
-            leads = genes.gene_leads(values, gene_of_site, best)
-            gene_rows = genes.gene_rows(parts.names, gene_of_site, leads, names)
-            for rival in candidates.best_members[1:2]:
-                notes += genes.deciding_genes(
-                    parts.names, leads[:, rival], names[best], names[rival]
-                )
-        if measures is None and len(candidates.classes) > MAX_TREES_FOR_DEFAULT_DAU:
-            plan = replace(plan, measures=[name for name in chosen if name not in ("dbp", "dau")])
-            notes.append("DAU is slow for so many trees, and was left out. Name it in --measures.")
-        scheme, sites = _site_scheme(gene_of_site, resample)
-        notes += checks.scheme_notes(scheme)
-        estimates, wsh, diagnostics = _measure(values, candidates, scheme, sites, plan, runner)
+            source = next(iter(topology_input.paths_in(data)), data)
+            sequences = load_sequences(source, data_type, partitions, resample, model_by_gene=True)
+            resample = sequences.resample
+            if outgroup is not None:
+                checks.taxon_group("outgroup", outgroup, TaxonSet(sequences.alignment.taxa))
+            contest = computed_contest(
+                sequences,
+                runner,
+                trees=trees,
+                clade=clade,
+                arranged=groups,
+                model=model,
+                refit=refit,
+            )
+        elif given:
+            raise InputError(f"{given[0]}: this needs one alignment, and not site likelihoods.")
+        elif outgroup is not None and trees is None:
+            raise InputError("outgroup: the taxa are known only from the topologies; give --trees.")
+        else:
+            resample = checks.scheme_name(resample, partitions is not None)
+            contest = topology_input.read_contest(data, trees, partitions)
+        result = _test(
+            contest, plan, resample, outgroup, level, runner, all_asked=measures is not None
+        )
+    return replace(result, site_likelihoods=contest.likelihoods.values if save_sitelh else None)
+
+
+def _test(
+    contest: Contest,
+    plan: Plan,
+    resample: str,
+    outgroup: checks.Names | None,
+    level: float,
+    runner: Runner,
+    *,
+    all_asked: bool,
+) -> TopologyResult:
+    likelihoods, topologies, parts = contest.likelihoods, contest.topologies, contest.partitions
+    names, notes = list(likelihoods.names), list(contest.notes)
+    taxa = TaxonSet(topologies[0].taxa if topologies else ())
+    outside = 0 if outgroup is None else checks.taxon_group("outgroup", outgroup, taxa)
+    values = likelihoods.values
+    totals = np.array([row.sum() for row in values])
+    sides = {taxa.split(group): group for group in contest.reported or ()}
+    candidates = Candidates(tied_classes(values, totals), topologies, taxa, sides or None)
+    best = int(candidates.best_members[0])
+
+    gene_of_site = parts.gene_of_site if parts else np.zeros(values.shape[1], dtype=np.int64)
+    gene_rows: list[Row] = []
+    if parts:
+        leads = genes.gene_leads(values, gene_of_site, best)
+        gene_rows = genes.gene_rows(parts.names, gene_of_site, leads, names)
+        for rival in candidates.best_members[1:2]:
+            notes += genes.deciding_genes(parts.names, leads[:, rival], names[best], names[rival])
+    if not all_asked and len(candidates.classes) > MAX_TREES_FOR_DEFAULT_DAU:
+        plan = replace(
+            plan, measures=[name for name in plan.measures if name not in ("dbp", "dau")]
+        )
+        notes.append("DAU is slow for so many trees, and was left out. Name it in --measures.")
+    scheme, sites = _site_scheme(gene_of_site, resample)
+    notes += checks.scheme_notes(scheme)
+    estimates, wsh, diagnostics = _measure(values, candidates, scheme, sites, plan, runner)
 
     diagnostics["sites"] = site_leads(values, candidates.best_members, likelihoods.in_site_order)
     rows = measure_rows(estimates)
@@ -142,9 +196,11 @@ def topology_test(
     verdicts.describe_trees(tree_rows, candidates, level)
     for row, topology in zip(tree_rows, topologies, strict=False):
         row["topology"] = format_newick(topology)
+    asked = contest.settings.get("candidates") == "clades"
     clade_rows = [
         Row(
-            members=taxa.members(taxa.clade(split, outside)),
+            members=taxa.members(sides[split] if asked else taxa.clade(split, outside)),
+            **{"requested": True} if asked else {},
             trees=[names[tree] for tree in holders],
             delta=min(tree_rows[tree].delta for tree in holders),
             **row,
@@ -155,25 +211,20 @@ def topology_test(
     ]
     return TopologyResult(
         settings={
+            **contest.settings,
             **asdict(plan),
             "resample": resample,
             "outgroup": taxa.members(outside),
             "level": level,
             "seed": runner.seed,
         },
-        input={
-            "files": topology_input.paths_in(sitelh),
-            "format": likelihoods.source,
-            "n_items": len(taxa) or len(names),
-            "n_units": likelihoods.n_sites,
-            "n_trees": len(names),
-            "n_genes": len(gene_rows),
-        },
+        input=contest.input | {"n_trees": len(names)},
         trees=tree_rows,
         clades=clade_rows,
         genes=gene_rows,
         tree=tree_rows[best].get("topology"),
         score=tree_rows[best].lnl,
+        details=contest.details,
         notes=notes,
         diagnostics=diagnostics,
     )

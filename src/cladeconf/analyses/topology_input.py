@@ -1,13 +1,19 @@
 """Reads and checks what a topology test is given."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from cladeconf import options
+from cladeconf.analyses import checks, genes
 from cladeconf.errors import InputError, name_some
+from cladeconf.formats.alignments import looks_like_alignment
+from cladeconf.formats.partitions import read_partitions
 from cladeconf.formats.sitelh import read_site_likelihoods, site_likelihoods_from_object
 from cladeconf.formats.trees import is_tree_file, read_trees
+from cladeconf.model.partitions import Partitions
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 from cladeconf.model.tree import Tree
 
@@ -20,27 +26,89 @@ def paths_in(source: Any) -> list[str]:
     return []
 
 
-def load_likelihoods(source: Any) -> SiteLikelihoods:
+@dataclass(frozen=True)
+class Contest:
+    """The trees to test, and what the result is to say of where their likelihoods came from.
+
+    Attributes
+    ----------
+    partitions
+        The genes of the likelihoods' columns.
+    reported
+        The groups to report; None for every clade of any tree.
+    """
+
+    likelihoods: SiteLikelihoods
+    topologies: list[Tree]
+    partitions: Partitions | None
+    input: dict[str, Any]
+    reported: list[int] | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def is_alignment(source: Any, *, expected: bool) -> bool:
+    """Tell sequences from site likelihoods. A pipe cannot be looked at, and is as expected."""
+    if paths := paths_in(source):
+        if len(paths) == 1 and not Path(paths[0]).is_file():
+            return expected
+        return len(paths) == 1 and looks_like_alignment(paths[0])
+    items = source.values() if isinstance(source, Mapping) else source
+    first = (
+        next(iter(items), None)
+        if isinstance(items, Collection) and getattr(items, "ndim", 1)
+        else None
+    )
+    return hasattr(first, "seq") or (isinstance(source, Mapping) and hasattr(first, "upper"))
+
+
+def read_contest(source: Any, trees: Any, partitions: checks.Path | None) -> Contest:
+    """Return the trees whose site likelihoods another program has computed."""
+    likelihoods = _load_likelihoods(source)
+    topologies = [] if trees is None else _load_topologies(trees, likelihoods.names)
+    parts, notes = None, []
+    if partitions is not None:
+        parts = read_partitions(partitions, likelihoods.n_sites)
+        gene_of_site, notes = genes.locate_genes(likelihoods, parts)
+        parts = replace(parts, gene_of_site=gene_of_site)
+    described = {
+        "files": paths_in(source),
+        "format": likelihoods.source,
+        "n_items": len(topologies[0].taxa) if topologies else likelihoods.n_trees,
+        "n_units": likelihoods.n_sites,
+        "n_genes": len(parts.names) if parts else 0,
+    }
+    named = replace(likelihoods, names=tuple(tree_names(likelihoods.names, topologies)))
+    return Contest(named, topologies, parts, described, notes=notes)
+
+
+def check_tree_count(count: int, where: str) -> None:
+    """Refuse too few trees to compare, or too many."""
+    if count < 2:
+        raise InputError(
+            f"{where}: there is only one tree, and a topology test compares at least two. Give "
+            "all the candidates."
+        )
+    if count > options.MAX_CANDIDATE_TREES:
+        raise InputError(
+            f"{where}: {count:,} trees are more than the limit of "
+            f"{options.MAX_CANDIDATE_TREES:,}. Leave out those far behind the best."
+        )
+
+
+def _load_likelihoods(source: Any) -> SiteLikelihoods:
     """Return the site log-likelihoods of at least two trees."""
     paths = paths_in(source)
     likelihoods = read_site_likelihoods(paths) if paths else site_likelihoods_from_object(source)
     where = name_some(paths) or "site likelihoods"
-    if likelihoods.n_trees < 2:
-        raise InputError(
-            f"{where}: there is only one tree, and a topology test compares at least two. Compute "
-            "the site likelihoods of all the candidates, or give one file for each."
-        )
-    if likelihoods.n_trees > options.MAX_CANDIDATE_TREES:
-        raise InputError(
-            f"{where}: {likelihoods.n_trees:,} trees are more than the limit of "
-            f"{options.MAX_CANDIDATE_TREES:,}. Leave out those far behind the best."
-        )
+    check_tree_count(likelihoods.n_trees, where)
     if likelihoods.n_sites < 2:
         raise InputError(f"{where}: there is only one site. Give the value of every site.")
     return likelihoods
 
 
-def load_topologies(source: Any, names: Sequence[str]) -> list[Tree]:
+def _load_topologies(source: Any, names: Sequence[str]) -> list[Tree]:
     """Return one topology for each named tree, all on the same taxa."""
     trees = read_trees(source)
     where = os.fspath(source) if is_tree_file(source) else "trees"

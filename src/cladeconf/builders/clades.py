@@ -36,12 +36,21 @@ class Builder(ABC):
     batch_size
         How many replicates to build at once.
     cost
-        Roughly the seconds that one replicate takes, worked out from the size of the input.
+        Roughly the seconds that one replicate takes, worked out from the size of the input. This
+        and ``batch_size`` need be known only after `estimate`, which comes before any `build`.
+    memory
+        The bytes that one thread needs, if that may be more than a machine has.
     """
 
     leaves: tuple[str, ...]
     batch_size: int
     cost: float
+    memory: int = 0
+    wanted: Sequence[int] = ()
+
+    def prepare_for(self, splits: Sequence[int]) -> None:
+        """Take note of splits that will be asked about, whether or not the tree has them."""
+        self.wanted = splits
 
     @abstractmethod
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:

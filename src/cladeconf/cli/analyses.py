@@ -10,9 +10,22 @@ from cladeconf.cli import shared
 from cladeconf.cli.output import run_analysis
 
 
+def _check_folder(flag: str, settings: dict[str, Any]) -> None:
+    if settings[flag.lstrip("-").replace("-", "_")] and settings["out"] is None:
+        raise click.UsageError(f"{flag} writes into a folder; name one with --out.")
+
+
 @click.command()
-@click.argument("sitelh", nargs=-1, required=True)
-@click.option("--trees", metavar="FILE", help="The topologies, in the same order. Adds clades.")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--trees", metavar="FILE", help="The topologies, in any site likelihoods' order.")
+@click.option(
+    "--clade", metavar="A,B,C|FILE", multiple=True, help="Or search for and against this group."
+)
+@click.option("--groups", metavar="FILE", help="Or test every arrangement of these groups.")
+@click.option("--model", help="Such as HKY+G4 or WAG+F+I+G4. [default: GTR+F+G4, LG+G4]")
+@click.option("--refit", is_flag=True, help="Fit the model on each tree, not on the best for all.")
+@shared.data_type
+@click.option("--save-sitelh", is_flag=True, help="Write the site likelihoods into --out.")
 @shared.measures(options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
 @shared.multiscale
 @shared.genes
@@ -20,22 +33,27 @@ from cladeconf.cli.output import run_analysis
 @shared.level
 @shared.running
 @shared.output
-def test(sitelh: tuple[str, ...], **settings: Any) -> None:
+def test(files: tuple[str, ...], **settings: Any) -> None:
     """Test which trees, and which of their clades, the data reject.
 
-    SITELH holds site log-likelihoods from IQ-TREE, RAxML, RAxML-NG, TREE-PUZZLE, PAML, PhyML (a
-    file for each tree), PAUP* or CONSEL, or a plain table.
+    FILES is an alignment, or site log-likelihoods from IQ-TREE, RAxML, RAxML-NG, TREE-PUZZLE, PAML,
+    PhyML (a file for each tree), PAUP* or CONSEL, or a plain table of them.
 
     The verdict is that of the AU test (Shimodaira 2002, 2008).
     """
-    run_analysis(lambda **given: cladeconf.topology_test(sitelh, **given), settings)
+    _check_folder("--save-sitelh", settings)
+    run_analysis(lambda **given: cladeconf.topology_test(files, **given), settings)
 
 
 @click.command()
 @click.argument("alignment")
 @shared.choice("--method", options.METHODS, "The tree builder.")
-@click.option("--model", help="Such as JC, K80, TN93+G{0.5} or hamming. [default: TN93, Poisson]")
-@click.option("--data-type", metavar="|".join(options.DATA_TYPES), help="[default: by the letters]")
+@click.option(
+    "--model",
+    help="Such as JC, TN93+G{0.5} or hamming. [default: TN93, Poisson; for ml GTR+F+G4, LG+G4]",
+)
+@shared.choice("--bootstrap", options.BOOTSTRAPS, "For ml: approximate, or a search a replicate.")
+@shared.data_type
 @click.option("--tree", metavar="FILE", help="Report this tree's clades, not the estimated tree's.")
 @shared.clades
 @shared.measures(options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES)
@@ -53,8 +71,7 @@ def support(alignment: str, **settings: Any) -> None:
 
     BP is from Felsenstein (1985), AU from Shimodaira (2002), SI from Shimodaira & Terada (2019).
     """
-    if settings["save_replicates"] and settings["out"] is None:
-        raise click.UsageError("--save-replicates writes into a folder; name one with --out.")
+    _check_folder("--save-replicates", settings)
     run_analysis(lambda **given: cladeconf.clade_support(alignment, **given), settings)
 
 

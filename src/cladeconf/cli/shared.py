@@ -42,7 +42,10 @@ rooting = _together(
     click.option("--root", metavar="|".join(options.ROOTS), help="Or estimate the root."),
 )
 clades = click.option(
-    "--clade", metavar="A,B,C", multiple=True, help="Also report this group. May be repeated."
+    "--clade", metavar="A,B,C|FILE", multiple=True, help="Also report this group. May be repeated."
+)
+data_type = click.option(
+    "--data-type", metavar="|".join(options.DATA_TYPES), help="[default: by the letters]"
 )
 level = click.option("--level", type=float, help="The level of the tests. [default: 0.05]")
 running = _together(

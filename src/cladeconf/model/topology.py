@@ -5,7 +5,8 @@ slot ``i``; inner node ``v`` has the three slots from ``n + 3 v``. A slot also s
 subtree on its own side of its branch.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from cladeconf.arrays import Floats, Ints
 from cladeconf.jit import kernel, step
 from cladeconf.model.consensus import tree_of
 from cladeconf.model.splits import TaxonSet
+from cladeconf.model.tree import Tree
 
 Branches = dict[int, float]
 """A tree as the length of each split, those of single leaves included."""
@@ -42,7 +44,7 @@ class Constraints(NamedTuple):
         return cls(leaf_keys, *keys)
 
 
-def to_slots(taxa: TaxonSet, branches: Mapping[int, float]) -> tuple[Ints, list[int]]:
+def to_slots(taxa: TaxonSet, branches: Iterable[int]) -> tuple[Ints, list[int]]:
     """Return ``back``, and each slot's split. A multifurcation is resolved by unlisted splits."""
     n = len(taxa)
     tree = tree_of(taxa, sorted(split for split in branches if not taxa.is_trivial(split)))
@@ -109,6 +111,13 @@ def regraft(back: Ints, slot: int, target: int) -> None:
     far = back[target]
     back[first], back[target] = target, first
     back[second], back[far] = far, second
+
+
+def to_tree(taxa: TaxonSet, branches: Branches) -> Tree:
+    """Return the tree that has just these branches."""
+    tree = tree_of(taxa, sorted(split for split in branches if not taxa.is_trivial(split)))
+    lengths = [branches[taxa.split(group)] for group in taxa.groups_below(tree)[:-1]]
+    return replace(tree, lengths=np.array([*lengths, np.nan]))
 
 
 @kernel

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 STRONG = 0.95
 MAX_NAMES = 8
 MAX_RIVALS = 10
+RELL = (
+    "The supports are an approximation (RELL): each replicate chooses among the trees around the "
+    "best one, without fitting them again. --bootstrap full searches on every replicate."
+)
 
 
 def method_name(method: str) -> str:
@@ -204,6 +208,7 @@ class SupportResult(TreeResult):
             f"{whose} {method_name(settings['method'])} ({settings['model']}), from "
             f"{data['n_items']:,} taxa and {data['n_units']:,} sites.{self._fit()}",
             describe_resampling(self, SCHEME_WORDS[settings["resample"]]),
+            *[RELL] * (settings.get("bootstrap") == "rell"),
             "A value near 1 supports the clade. se: Monte Carlo error.",
         ]
 

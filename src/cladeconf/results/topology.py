@@ -1,13 +1,15 @@
 """The result of a topology test."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from cladeconf import options
-from cladeconf.errors import name_some
+from cladeconf.arrays import Floats
+from cladeconf.errors import InputError, name_some
+from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.results import text
-from cladeconf.results.base import SCHEME_WORDS, Result, describe_resampling
+from cladeconf.results.base import SCHEME_WORDS, UNSAVED, Result, describe_resampling
 from cladeconf.results.files import format_tsv
 from cladeconf.results.rows import Row
 from cladeconf.results.text import Column, Footnotes, count_of, paragraph
@@ -20,6 +22,9 @@ TWO_SIDED_MEASURES = ("au", "au2", "dau", "dbp", "efron")
 DECIDING_MEASURES = (*TWO_SIDED_MEASURES, "wsh", "sh", "wkh", "kh")
 TREE_COLUMNS = ("bp", "au", "au2", "dau", "kh", "sh", "wsh", "elw")
 CLADE_COLUMNS = ("bp", "au", "dau", "si", "wsh")
+CLADE_VERDICTS = {name: name for name in ("rejected", "supported", "unresolved")}
+CLADE_VERDICTS["kept"] = "neither rejected nor supported"
+SEARCHED_TREE_ROWS = 5
 MAX_GENE_ROWS = 10
 MAX_GENE_COLUMNS = 4
 
@@ -43,6 +48,10 @@ class TopologyResult(Result):
         Each gene's ``delta`` for every tree, if partitions were given.
     tree, score
         The best topology, if known, and its log-likelihood.
+    details
+        For an alignment, the best tree's fitted ``model``, or its ``parts``.
+    site_likelihoods
+        By tree and site, if they were to be saved. They go to their own file, not into the JSON.
     """
 
     analysis = "test"
@@ -53,6 +62,8 @@ class TopologyResult(Result):
     genes: list[Row]
     tree: str | None
     score: float
+    details: dict[str, Any] = field(default_factory=dict)
+    site_likelihoods: "Floats | None" = field(default=None, metadata=UNSAVED, compare=False)
 
     @property
     def confidence_set(self) -> list[str]:
@@ -65,7 +76,7 @@ class TopologyResult(Result):
         headings = [f"delta_{tree.name}" for tree in self.trees]
         return [
             Row(
-                {field: value for field, value in gene.items() if field != "delta"}
+                {key: value for key, value in gene.items() if key != "delta"}
                 | dict(zip(headings, gene.delta, strict=True))
             )
             for gene in self.genes
@@ -74,6 +85,16 @@ class TopologyResult(Result):
     def to_tsv(self) -> str:
         trees = [{"kind": "tree", **row} for row in self.trees]
         return format_tsv(trees + [{"kind": "clade", **row} for row in self.clades])
+
+    def to_sitelh(self) -> str:
+        """Return the site log-likelihoods in TREE-PUZZLE's format, which CONSEL reads."""
+        if self.site_likelihoods is None:
+            raise InputError("The site likelihoods were not kept. Test with save_sitelh=True.")
+        return format_site_likelihoods(self.site_likelihoods)
+
+    def files(self) -> dict[str, str]:
+        kept = {} if self.site_likelihoods is None else {"sites.sitelh": self.to_sitelh()}
+        return super().files() | kept
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the trees' p-values, with their error bars and the confidence set."""
@@ -126,9 +147,17 @@ class TopologyResult(Result):
         best = text.tree_called(min(self.trees, key=lambda row: row.delta).name)
         return [
             f"Topology test of {size}{genes}. The best is {best}, lnL {self.score:.3f}.",
+            *self._model(),
             describe_resampling(self, SCHEME_WORDS[self.settings["resample"]]),
             "A small value rejects. delta: lnL behind the best tree. se: Monte Carlo error.",
         ]
+
+    def _model(self) -> list[str]:
+        if "model" not in self.settings:
+            return []
+        parts = " for each gene" * bool(self.genes)
+        where = "each tree" if self.settings["refit"] else "the best tree"
+        return [f"Model {self.settings['model']}{parts}, with its parameters fitted on {where}."]
 
     def _hypothesis_columns(self, rows: list[Row], usual: Sequence[str]) -> list[Column]:
         measures = self.settings["measures"]
@@ -150,7 +179,9 @@ class TopologyResult(Result):
         return "supported" if row.supported and "members" in row else "kept"
 
     def _tree_table(self, footnotes: Footnotes) -> str:
-        rows = sorted(self.trees, key=lambda row: row.delta)[: text.MAX_ROWS]
+        searched = self.settings.get("candidates") == "clades"
+        rows = sorted(self.trees, key=lambda row: row.delta)
+        rows = rows[: SEARCHED_TREE_ROWS if searched else text.MAX_ROWS]
         columns = self._hypothesis_columns(rows, TREE_COLUMNS) + footnotes.column(rows)
         return text.format_table(Column("tree", [r.name for r in rows]), columns, len(self.trees))
 
@@ -195,6 +226,16 @@ class TopologyResult(Result):
             return ["None of these measures is a test; add au to --measures for a verdict."]
         if self.trees[0][measure] is None:
             return [f"{text.heading(measure)} cannot be computed, so no tree is rejected."]
+        if self.settings.get("candidates") == "clades":
+            verdicts = (
+                f"{self._called(row)} is {CLADE_VERDICTS[self.verdict(row)]} "
+                f"({text.heading(measure)} {text.format_p(row, measure)})"
+                for row in self.clades
+            )
+            return [
+                f"At {level * 100:g}%, {'; '.join(verdicts)}.",
+                *self._second_opinion(level, self.clades),
+            ]
         ranked = sorted(self.trees, key=lambda row: row.delta)
         kept = [row.name for row in ranked if not row.rejected]
         rejected = len(ranked) - len(kept)
@@ -208,14 +249,14 @@ class TopologyResult(Result):
                 f"Of the {count_of(len(verdicts), 'clade')} on which the trees differ, the data "
                 f"support {verdicts.count('supported')} and reject {verdicts.count('rejected')}."
             )
-        return reading + self._second_opinion(level)
+        return reading + self._second_opinion(level, self.hypothesis_rows)
 
-    def _second_opinion(self, level: float) -> list[str]:
+    def _second_opinion(self, level: float, rows: list[Row]) -> list[str]:
         if not {"au", "dau"} <= {*self.settings["measures"]}:
             return []
         disputed = [
             f"{self._called(row)} (AU {text.format_p(row, 'au')}, DAU {text.format_p(row, 'dau')})"
-            for row in [*self.trees, *self.clades]
+            for row in rows
             if None not in (row.au, row.dau)
             and (
                 row.is_below("au", level) != row.is_below("dau", level)

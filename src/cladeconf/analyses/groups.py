@@ -1,0 +1,98 @@
+"""The groups of taxa that a user names: clades to test, and groups to arrange."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+from cladeconf import options
+from cladeconf.analyses import checks
+from cladeconf.errors import InputError, name_some
+from cladeconf.formats.groups import read_groups
+from cladeconf.model.consensus import compatible
+from cladeconf.model.splits import TaxonSet
+
+
+def requested_groups(clade: Any, taxa: TaxonSet) -> list[int]:
+    """Return the groups that ``--clade`` names: one, or a list of groups and of files of them."""
+    if clade is None:
+        return []
+    listed = [clade] if isinstance(clade, str | os.PathLike) else list(clade)
+    if all(isinstance(item, str) and taxa.spelling(item) for item in listed):
+        listed = [listed] if listed else []
+    groups = []
+    for item in listed:
+        if isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.exists(item)):  # noqa: PTH110 (Path.exists raises on long text)
+            groups += [
+                checks.taxon_group(f"{os.fspath(item)}: line {number}", words, taxa)
+                for number, _, words in read_groups(item, taxa)
+            ]
+        else:
+            groups.append(checks.taxon_group("clade", item, taxa))
+    return list(dict.fromkeys(groups))
+
+
+def check_testable(groups: Sequence[int], taxa: TaxonSet) -> None:
+    """Refuse a group that every unrooted tree holds."""
+    for group in groups:
+        if taxa.is_trivial(group):
+            raise InputError(
+                f"clade: every unrooted tree holds {name_some(taxa.members(group)) or 'no taxa'}. "
+                "Name at least two taxa, and leave out at least two."
+            )
+
+
+def check_compatible(groups: Sequence[int], taxa: TaxonSet) -> None:
+    """Refuse two groups that no tree holds both of."""
+    for first, second in combinations(groups, 2):
+        if not compatible(taxa.split(first), taxa.split(second)):
+            raise InputError(
+                f"clade: ({name_some(taxa.members(first))}) and "
+                f"({name_some(taxa.members(second))}) conflict: no tree holds both. Test each in "
+                "a run of its own, or compare the arrangements with --groups or --trees."
+            )
+
+
+def named_groups(source: Any, taxa: TaxonSet) -> dict[str, int]:
+    """Return the groups of a file or mapping, which must divide the taxa among them."""
+    if isinstance(source, Mapping):
+        where = "groups"
+        groups = {str(n): checks.taxon_group(where, names, taxa) for n, names in source.items()}
+    elif isinstance(source, str | os.PathLike):
+        where, groups = os.fspath(source), _groups_in(source, taxa)
+    else:
+        raise InputError("groups: give a file, or a mapping from each group's name to its taxa.")
+    seen = 0
+    for name, group in groups.items():
+        if group & seen or not group:
+            cause = f"shares {name_some(taxa.members(group & seen))} with another" if group else ""
+            raise InputError(
+                f"{where}: the group {name} {cause or 'is empty'}. Put each taxon in one group."
+            )
+        seen |= group
+    if seen != taxa.everyone:
+        raise InputError(
+            f"{where}: no group has {name_some(taxa.members(seen ^ taxa.everyone))}. Put each "
+            "taxon in one group, which may be one of its own."
+        )
+    if not 4 <= len(groups) <= options.MAX_GROUPS:
+        raise InputError(
+            f"{where}: there are {len(groups)} groups. Give at least four, as fewer have only one "
+            f"unrooted arrangement, and at most {options.MAX_GROUPS}."
+        )
+    return groups
+
+
+def _groups_in(path: checks.Path, taxa: TaxonSet) -> dict[str, int]:
+    groups: dict[str, int] = defaultdict(int)
+    lines = read_groups(path, taxa)
+    # Titles and headers name no taxon. Nothing is lost unseen, as every taxon needs a group.
+    first = next((i for i, line in enumerate(lines) if any(map(taxa.spelling, line.words))), 0)
+    for number, name, words in lines[first:]:
+        for end in (0, -1):
+            if not name and len(words) > 1 and not taxa.spelling(words[end]):
+                name = words.pop(end)
+        group = checks.taxon_group(f"{os.fspath(path)}: line {number}", words, taxa)
+        groups[name or "+".join(words[:2]) + "+..." * (len(words) > 2)] |= group
+    return dict(groups)

@@ -1,0 +1,112 @@
+"""An alignment with its model, and a tree that has been fitted to them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cladeconf.arrays import Floats, Ints
+from cladeconf.builders.likelihood.climbing import SPARE_ROWS
+from cladeconf.builders.likelihood.lanes import LANES
+from cladeconf.builders.likelihood.parameters import Parameters
+from cladeconf.model.alignment import Alignment
+from cladeconf.model.splits import TaxonSet
+from cladeconf.model.substitution import Substitution
+from cladeconf.model.topology import Branches
+
+# A branch that stands for fewer changes is absent.
+NO_CHANGES = 0.01
+FREQUENCY_ROUNDS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A tree with its lengths, the free `Parameters` of the model, and the log-likelihood."""
+
+    branches: Branches
+    values: Floats
+    lnl: float
+
+    @property
+    def topology(self) -> frozenset[int]:
+        return frozenset(self.branches)
+
+
+class Data:
+    """What a likelihood is computed from.
+
+    Part ``i`` has the patterns from ``part_starts[i]`` up to ``part_starts[i + 1]``. The parts have
+    their own parameters and speeds, and share the branch lengths.
+
+    Attributes
+    ----------
+    allowed
+        For each code, 1 for each state that it allows.
+    common_states
+        For each pattern, 1 for each state that every sequence allows.
+    """
+
+    def __init__(
+        self,
+        alignment: Alignment,
+        model: Substitution,
+        part_starts: Ints | None = None,
+        part_names: tuple[str, ...] = (),
+    ) -> None:
+        self.part_names = part_names
+        self.alignment, self.model, self.taxa = alignment, model, TaxonSet(alignment.taxa)
+        self.counts = alignment.counts.astype(np.float64)
+        self.part_starts = np.array([0, len(self.counts)]) if part_starts is None else part_starts
+        states = np.arange(len(alignment.states))
+        self.allowed = (alignment.state_sets[:, None] >> states & 1).astype(np.float64)
+        common = np.bitwise_and.reduce(alignment.state_sets[alignment.codes], axis=0)
+        self.common_states = (common[:, None] >> states & 1).astype(bool)
+        self.parameters = Parameters(model, self._observed_frequencies())
+
+    def _observed_frequencies(self) -> Floats:
+        """Count the states in each part, and share out an ambiguous code by their frequencies."""
+        n_parts, n_codes = len(self.part_starts) - 1, len(self.allowed)
+        first_bin = np.repeat(np.arange(n_parts) * n_codes, np.diff(self.part_starts))
+        seen = np.zeros(n_parts * n_codes)
+        for row in self.alignment.codes:
+            seen += np.bincount(first_bin + row, self.counts, len(seen))
+        amounts: Floats = np.ones((n_parts, self.allowed.shape[1]))
+        for _ in range(FREQUENCY_ROUNDS):
+            per_amount = seen.reshape(n_parts, n_codes) / (amounts @ self.allowed.T)
+            amounts = amounts * (per_amount @ self.allowed) + 1e-9
+        return amounts
+
+    @property
+    def row_size(self) -> int:
+        """The numbers in one node's partial likelihoods."""
+        n_lanes = len(self.counts) + LANES * (len(self.part_starts) - 1)
+        return n_lanes * self.model.n_categories * (len(self.alignment.states) + 1)
+
+    @property
+    def memory(self) -> int:
+        """The most bytes that one thread needs."""
+        n = len(self.taxa)
+        return int(8 * self.row_size * (n + SPARE_ROWS + n / self.model.n_categories))
+
+    @property
+    def cost(self) -> float:
+        """Roughly the seconds that it takes to compute every node's partials once."""
+        per_number = 3e-10 if self.alignment.data_type == "dna" else 8e-10
+        return len(self.taxa) * (per_number * self.row_size + 3e-7)
+
+    def without_empty(self, lengths: Floats) -> Floats:
+        """Return lengths in which those that stand for no change are 0."""
+        return np.where(lengths * self.alignment.n_sites < NO_CHANGES, 0, lengths)
+
+    def describe(self, values: Floats) -> dict[str, Any]:
+        """Return the fitted model; for several parts, each one's with its speed."""
+        models = list(map(str, self.parameters.models(values)))
+        if len(models) == 1:
+            return {"model": models[0]}
+        speeds = np.exp(values[:, 0]).tolist()
+        return {
+            "parts": [
+                {"name": name, "model": model, "rate": speed}
+                for name, model, speed in zip(self.part_names, models, speeds, strict=True)
+            ]
+        }

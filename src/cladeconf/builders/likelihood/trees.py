@@ -1,0 +1,92 @@
+"""Maximum-likelihood trees of an alignment and of its resamples."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from cladeconf.arrays import Floats
+from cladeconf.builders.clades import Builder, Estimate
+from cladeconf.builders.likelihood.data import Data, Fit
+from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
+from cladeconf.builders.likelihood.rell import Rell, explore
+from cladeconf.builders.likelihood.search import PASSES_PER_CLIMB, Found, Search
+from cladeconf.model.forest import Forest
+from cladeconf.model.topology import to_forest_row, to_tree
+from cladeconf.resampling.problem import Sampler
+from cladeconf.resampling.runner import Runner
+
+REPLICATE_SCALES = (1, 1, 2, 4) * 6
+BATCH_SECONDS = 0.5
+
+
+class _LikelihoodTrees(Builder):
+    def __init__(self, data: Data) -> None:
+        self.data, self.leaves, self.search = data, data.taxa.names, Search(data)
+        self.memory = data.memory
+
+    def _estimate_of(self, found: Found) -> Estimate:
+        data, best = self.data, found.best
+        tree = to_tree(data.taxa, best.branches)
+        tree = tree.without(data.without_empty(tree.lengths) == 0)
+        unsure = (
+            "No two climbs of the search ended at the best tree, so a better one may exist, and "
+            "another seed may find it."
+        )
+        return Estimate(tree, best.lnl, [unsure] * (found.n_hits < 2), data.describe(best.values))
+
+
+class SearchedTrees(_LikelihoodTrees):
+    """Searches each resample anew, which is Felsenstein's (1985) procedure."""
+
+    def estimate(self, runner: Runner) -> Estimate:
+        found = self.search.run(runner, "search")
+        self.values, self.cost = found.best.values, 2 * PASSES_PER_CLIMB * self.data.cost
+        self.batch_size = int(np.clip(BATCH_SECONDS / self.cost, 1, 16))
+        return self._estimate_of(found)
+
+    def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
+        n = len(self.leaves)
+        shape = (len(weights), 2 * n - 2)
+        parents, lengths = np.empty(shape, dtype=np.int32), np.zeros(shape)
+        for row, resample in enumerate(weights):
+            state = self.search.replicate(rng, self.values, resample).state
+            to_forest_row(state.back, state.lengths, parents[row], lengths[row])
+        lengths[:, n:] = self.data.without_empty(lengths[:, n:])
+        return Forest(parents, lengths)
+
+
+class RellTrees(_LikelihoodTrees):
+    """Gives each resample the best of the trees around the data's own, without fitting them again."""
+
+    def __init__(self, data: Data, sampler: Sampler) -> None:
+        super().__init__(data)
+        self.sampler = sampler
+
+    def estimate(self, runner: Runner) -> Estimate:
+        found = self.search.run(runner, "search")
+        best = found.best
+        seeds = [fit.topology for fit in found.optima]
+        seeds += runner.map(
+            "replicate searches", partial(self.search.nearby, best, self.sampler), REPLICATE_SCALES
+        )
+        absent = [split for split in self.wanted if split not in best.branches]
+        seeds += runner.map(
+            "trees with the given clades", partial(_holding, self.data, best), absent
+        )
+        around = Neighbourhood(self.data, best)
+        explore(around, seeds, self.sampler, runner)
+        while better := self.search.fused(around):
+            seeds = [move.on(around.centre.topology) for move in around.moves]
+            around = Neighbourhood(self.data, better)
+            explore(around, seeds, self.sampler, runner)
+        self.rell = Rell(around)
+        self.cost, self.batch_size = self.rell.cost, self.rell.batch_size
+        return self._estimate_of(replace(found, best=around.centre))
+
+    def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
+        return self.rell.build(rng, weights)
+
+
+def _holding(data: Data, best: Fit, rng: np.random.Generator, split: int) -> frozenset[int]:
+    return Search(data, [split]).from_splits(best.topology, best).topology
