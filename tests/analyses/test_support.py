@@ -118,7 +118,8 @@ def test_any_name_survives_the_files(sequences, tmp_path):
     for node in tree.internal_nodes(exclude_seed_node=True):
         row = result[[leaf.taxon.label for leaf in node.leaf_iter()]]
         written = node.annotations.get_value("au")
-        assert (written and float(written)) == pytest.approx(row.au, rel=1e-5)
+        assert (written is None) == (row.au is None)
+        assert float(written or 0) == pytest.approx(row.au or 0, rel=1e-5)
     assert cladeconf.load_result(tmp_path).to_json() == result.to_json()
     again = consensus(tmp_path / "replicates.nwk", onto=tmp_path / "tree.nwk")
     assert [again[row.members].count for row in result.clades] == [
