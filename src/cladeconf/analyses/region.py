@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from cladeconf import options
 from cladeconf.analyses import checks
 from cladeconf.analyses.measuring import Bootstrap, Plan
+from cladeconf.analyses.region_outline import outline
 from cladeconf.arrays import Floats, covariance_factor, finite_array
 from cladeconf.builders.custom import Estimator, Labels, NormalProblem, YesOrNo, as_label
 from cladeconf.confidence.estimates import Estimates
@@ -198,6 +199,7 @@ def _test_region(
     diagnostics = bootstrap.diagnostics(np.zeros(1, dtype=np.int64))
     if inside[0]:
         diagnostics = complemented(diagnostics)
+    diagnostics["outline"] = outline(standard, point, factor, projection.step, bool(inside[0]))
     notes = [f"The covariance is singular: the data vary in {rank} of {len(point)} directions."]
     described = {"model": "normal", "n_items": len(point), "n_units": None, "point": point.tolist()}
     return [row], described, notes * (rank < len(point)), diagnostics

@@ -2,12 +2,12 @@
 
 import click
 
-from cladeconf.cli import analyses
+from cladeconf.cli import analyses, report
 from cladeconf.version import __version__
 
 
 @click.group(
-    commands=[analyses.test, analyses.support, analyses.consensus, analyses.cluster],
+    commands=[analyses.test, analyses.support, analyses.consensus, analyses.cluster, report.report],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="cladeconf")

@@ -1,6 +1,5 @@
 """What all results share."""
 
-import html
 import json
 import os
 from abc import ABC, abstractmethod
@@ -9,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cladeconf.errors import InputError
-from cladeconf.results.files import format_tsv, write_files
+from cladeconf.results.files import check_output_folder, format_tsv, write_files
 from cladeconf.results.rows import Row
 from cladeconf.results.text import paragraph
 from cladeconf.version import __version__
@@ -115,20 +114,39 @@ class Result(ABC):
         return "\n\n".join(section for section in self.sections() if section)
 
     def files(self) -> dict[str, str]:
-        """Return the content of each file that `save` writes."""
+        """Return the content of each file that `save` writes, but for figures and the report."""
         tables = {f"{name}.tsv": self.table(name) for name in self.table_names}
         files = {name: format_tsv(rows) for name, rows in tables.items() if rows}
         return {"result.json": self.to_json() + "\n", **files}
 
-    def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write result.json and the tables. Another run's files are replaced only by force."""
-        write_files(folder, self.files(), force=force)
+    def to_html(self) -> str:
+        """Return the report: one page that needs no other file and no network."""
+        from cladeconf.results.report.bundle import report_files
+
+        return report_files(self, formats=())["report.html"].decode()
+
+    def save(
+        self, folder: str | os.PathLike[str], *, force: bool = False, figures: bool = True
+    ) -> None:
+        """Write result.json, the tables and, unless ``figures`` is false, the figures and report.
+
+        Another run's files are replaced only by force.
+        """
+        check_output_folder(folder, force=force)
+        files: dict[str, str | bytes] = {**self.files()}
+        if figures:
+            from cladeconf.results.report.bundle import report_files
+
+            files |= report_files(self)
+        write_files(folder, files, force=force)
 
     def __repr__(self) -> str:
         return "\n\n".join([self.to_text(), *(paragraph(f"Note: {note}") for note in self.notes)])
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+        from cladeconf.results.report.notebook import notebook_view
+
+        return notebook_view(self)
 
 
 def describe_resampling(result: Result, what: str) -> str:

@@ -11,8 +11,23 @@ from typing import Any
 
 from cladeconf.errors import InputError, name_some
 
+FIGURES = (
+    "tree",
+    "tree-full",
+    "p-values",
+    "best-trees",
+    "genes",
+    "sites",
+    "scaling",
+    "region",
+    "rejection",
+)
+FIGURE_FORMATS = ("svg", "pdf", "png")
+# These cannot be made again from result.json.
+COMPANION_FILES = ("replicates.nwk", "sites.sitelh")
 RESULT_FILES = (
     "result.json",
+    "report.html",
     "trees.tsv",
     "clades.tsv",
     "genes.tsv",
@@ -20,9 +35,9 @@ RESULT_FILES = (
     "tree.nwk",
     "tree.nex",
     "consensus.nwk",
-    "replicates.nwk",
     "labels.tsv",
-    "sites.sitelh",
+    *COMPANION_FILES,
+    *(f"figures/{name}.{form}" for name in FIGURES for form in FIGURE_FORMATS),
 )
 
 
@@ -59,22 +74,30 @@ def check_output_folder(folder: str | os.PathLike[str], *, force: bool) -> None:
         )
 
 
-def write_files(folder: str | os.PathLike[str], files: Mapping[str, str], *, force: bool) -> None:
-    """Write all the files or, if that fails, none. Files of an earlier result are removed."""
+def write_files(
+    folder: str | os.PathLike[str], files: Mapping[str, str | bytes], *, force: bool
+) -> None:
+    """Write all the files or, if that fails, none. Files of another result are removed."""
     check_output_folder(folder, force=force)
     path = Path(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
         staging = Path(tempfile.mkdtemp(prefix=".partial-", dir=path))
         try:
-            for name, text in files.items():
-                (staging / name).write_text(text, encoding="utf-8")
+            for name, content in files.items():
+                for parent in ((staging / name).parent, (path / name).parent):
+                    parent.mkdir(exist_ok=True)
+                (staging / name).write_bytes(
+                    content.encode() if isinstance(content, str) else content
+                )
+            old, new = path / "result.json", staging / "result.json"
+            redrawn = old.is_file() and new.is_file() and old.read_bytes() == new.read_bytes()
             # result.json moves last, so that its presence marks a whole result.
             for name in reversed(RESULT_FILES):
                 if name in files:
                     (staging / name).replace(path / name)
-                else:
-                    (path / name).unlink(missing_ok=True)
+                elif (path / name).exists() and not (redrawn and name in COMPANION_FILES):
+                    (path / name).unlink()
         finally:
             shutil.rmtree(staging)
     except OSError as error:

@@ -27,10 +27,12 @@ def load_result(path: str | os.PathLike[str]) -> Result:
         if version <= FORMAT_VERSION:
             kind = KINDS[content.pop("analysis")]
             tables = {name: list(map(Row, content[name])) for name in kind.table_names}
-            return kind(**content | tables)
+            result = kind(**content | tables)
+            result.sections()  # Finds a missing field now, and not halfway through a report.
+            return result
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}. Name a saved result.json.") from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{file} is not a whole result.json of cladeconf ({error!r}).") from error
     raise InputError(
         f"{file} has format_version {version}, and this cladeconf reads up to {FORMAT_VERSION}. "

@@ -1,0 +1,131 @@
+"""The best trees of a test, side by side."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cladeconf.errors import InputError, name_some
+from cladeconf.formats.trees import read_trees
+from cladeconf.model.splits import TaxonSet
+from cladeconf.model.tree import Tree
+from cladeconf.results import text
+from cladeconf.results.figures import canvas, clade_labels
+from cladeconf.results.figures.key import Key, symbol
+from cladeconf.results.figures.layout import depths, lay_out
+from cladeconf.results.figures.lettering import width_of, write
+from cladeconf.results.figures.supports import MAX_TIPS, OVERVIEW_TIPS
+from cladeconf.results.figures.tree import DIAMOND, DISPUTED, DOT, FOOT, MARKED, Diagram, draw_tree
+from cladeconf.results.names import shorten
+from cladeconf.results.rows import Row
+from cladeconf.results.topology import TopologyResult, deciding_measure
+
+N_TREES = 3
+TREE_WIDTH = 95.0
+TITLE_ROOM = 28.0
+
+
+def plot_rivals(
+    result: TopologyResult, axes: Sequence[Axes] | None = None, names: Sequence[str] | None = None
+) -> Figure:
+    """Draw the named trees, or the best, with the values of the clades on which trees differ."""
+    if result.tree is None:
+        raise InputError("This result has no topologies to draw. Give the test --trees.")
+    by_name = {row.name: row for row in result.trees}
+    rows = sorted(result.trees, key=lambda row: row.delta)[:N_TREES]
+    if names is not None:
+        names = [names] if isinstance(names, str) else list(map(str, names))
+        if not names or set(names) - by_name.keys():
+            raise InputError(f"trees: choose among {name_some(by_name, 10)}.")
+        rows = [by_name[name] for name in names]
+    known, test = result.settings["measures"], deciding_measure(result.settings["measures"])
+    measures: list[str] = [name for name in ("bp", test) if name and name in known] or known[:1]
+    diagrams = _diagrams(result, rows, measures)
+    titles = [_title(result, row, test) for row in rows]
+
+    key = Key()
+    if any(diagram.marked for diagram in diagrams):
+        level = f"{100 - 100 * result.settings['level']:g}%"
+        key.symbols[f"Supported at {level} by {text.heading(test or '')}"] = symbol(**MARKED, **DOT)
+    if any(diagram.disputed for diagram in diagrams):
+        key.symbols["Not in the best tree"] = symbol(**DISPUTED, **DIAMOND)
+    labels = [label for diagram in diagrams for label in diagram.labels.values()]
+    key.remarks += clade_labels.explanation(measures, labels)
+    if any(len(row.trees) == len(result.trees) for row in result.clades):
+        key.remarks.append("A branch without numbers is in every tree, and was not tested.")
+    key.remarks += ["The trees are unrooted."] * (not result.settings["outgroup"])
+
+    width = max(
+        canvas.PAGE_WIDTH / max(len(rows), 2) - 10,
+        *(TREE_WIDTH + max(diagram.text_widths) for diagram in diagrams),
+        *(width_of(line, canvas.FONT) for title in titles for line in title),
+    )
+    height = max(d.height for d in diagrams) + TITLE_ROOM + key.height(width * len(rows))
+    axes = canvas.panels(axes, [width] * len(rows), [height])
+    span = sum(canvas.size_of(ax)[0] for ax in axes)
+    headroom = key.height(span) + TITLE_ROOM
+    drawn = [draw_tree(ax, d, headroom) for ax, d in zip(axes, diagrams, strict=True)]
+    key.draw(axes[0], span)
+    for ax, title in zip(axes, titles, strict=True):
+        y = 1 - key.height(span) / canvas.size_of(ax)[1]
+        write(ax, 0, y, "\n".join(title), canvas.FONT, va="top", transform=ax.transAxes)
+    figure = canvas.figure_of(axes[0])
+    if isinstance(figure, canvas.Plot):
+        figure.trees = drawn
+    return figure
+
+
+def _title(result: TopologyResult, row: Row, test: str | None) -> list[str]:
+    name = shorten(text.tree_called(row.name), 40)
+    standing = f"ΔlnL {row.delta:.2f}" if row.delta else "best"
+    verdict = (
+        [f"{text.heading(test)} {text.format_p(row, test)}, {result.verdict(row)}"] if test else []
+    )
+    return [f"{name.replace('tree ', 'Tree ', name.startswith('tree '))} ({standing})", *verdict]
+
+
+def _diagrams(result: TopologyResult, rows: list[Row], measures: list[str]) -> list[Diagram]:
+    """Root the trees alike, and keep the tips as nearly as can be in the best tree's order."""
+    best, *trees = read_trees([str(result.tree), *(row.topology for row in rows)])
+    taxa = TaxonSet(best.taxa)
+    if names := result.settings["outgroup"]:
+        from cladeconf.model.rooting import rooted_on  # Loads Numba.
+
+        best, *trees = (rooted_on(tree, taxa, taxa.group(names))[0] for tree in (best, *trees))
+    else:
+        anchor = _anchor(best)
+        best, *trees = (_hung_beside(tree, anchor) for tree in (best, *trees))
+    places, in_best = lay_out(best, depths(best)[0]).row_of[: len(taxa)], set(taxa.splits(best))
+    contested = [row for row in result.clades if len(row.trees) < len(result.trees)]
+    diagrams = []
+    for tree in trees:
+        groups, (x, has_lengths) = taxa.groups_below(tree), depths(tree)
+        order = [places[taxa.mask(group)].mean() for group in groups]
+        most = OVERVIEW_TIPS if len(taxa) > MAX_TIPS else None
+        clades = clade_labels.rows_at_nodes(tree, contested)
+        threshold = 1 - result.settings["level"]
+        diagram = Diagram(
+            tree,
+            lay_out(tree, x, max_tips=most, order=order.__getitem__),
+            labels={n: clade_labels.node_label(r, measures, threshold) for n, r in clades.items()},
+            marked={node for node, row in clades.items() if row.get("supported")},
+            disputed={node for node in clades if taxa.split(groups[node]) not in in_best},
+            unit="" if has_lengths else None,
+            footroom=FOOT if has_lengths else 4,
+        )
+        diagrams.append(diagram)
+    return diagrams
+
+
+def _anchor(tree: Tree) -> str:
+    """Return the taxon nearest to where a tree is written from, which is often its outgroup."""
+    steps = np.zeros(tree.n_nodes)
+    for node in reversed(range(tree.n_nodes - 1)):
+        steps[node] = steps[tree.parent[node]] + 1
+    return tree.taxa[len(tree.taxa) - 1 - int(steps[: len(tree.taxa)][::-1].argmin())]
+
+
+def _hung_beside(tree: Tree, taxon: str) -> Tree:
+    tree = tree.unrooted()
+    return tree.rerooted(tree.taxa.index(taxon), 0)

@@ -1,0 +1,28 @@
+"""Users' names, made fit to show in a figure or on a page."""
+
+import unicodedata
+
+MAX_NAME = 60
+
+
+def is_visible(char: str) -> bool:
+    """Say whether a character shows as itself, and does not move or hide other text."""
+    # Joiners are part of Persian and Indic spelling.
+    return char.isprintable() or char in "\u200c\u200d" or unicodedata.category(char) == "Zs"
+
+
+def code_point(char: str) -> str:
+    """Return what stands in for a character that cannot be shown."""
+    return f"⟨U+{ord(char):04X}⟩"
+
+
+def visible(content: str) -> str:
+    """Return text on one line, with its control characters spelled out."""
+    if content.isprintable():
+        return content
+    return "".join(char if is_visible(char) else code_point(char) for char in content)
+
+
+def shorten(name: str, most: int = MAX_NAME) -> str:
+    """Make a name visible, and drop its middle if it is long: similar names differ at an end."""
+    return visible(name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}")
