@@ -55,7 +55,7 @@ def computed_contest(
             "--groups."
         )
     data = likelihood_data(sequences, model)
-    taxa, start, names, reported = data.taxa, None, [], None
+    taxa, start, names, reported = data.taxa, None, list[str](), None
     runner = within_memory(runner, data.memory)
     if trees is not None:
         kind, (names, topologies) = "given", _given(trees, taxa)

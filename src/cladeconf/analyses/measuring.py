@@ -92,7 +92,7 @@ class Bootstrap:
         self.on_boundary = on_boundary
         self.problem, self.inside, self.plan, self.runner = problem, inside, plan, runner
         grid = PRESETS[plan.scales].scales if plan.multiscale else np.ones(1)
-        scales = problem.sampler.realise_all(grid, MIN_SAMPLE_SIZE)
+        scales = problem.sampler.realise_all(grid[grid <= problem.largest_scale], MIN_SAMPLE_SIZE)
         tallies = tally_scales(problem, runner, scales, plan.replicates)
         self.events = sum((tally.events for tally in tallies), Counter[str]())
         self.n_drawn = len(scales) * plan.replicates

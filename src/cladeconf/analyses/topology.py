@@ -200,7 +200,7 @@ def _test(
     clade_rows = [
         Row(
             members=taxa.members(sides[split] if asked else taxa.clade(split, outside)),
-            **{"requested": True} if asked else {},
+            **({"requested": True} if asked else {}),
             trees=[names[tree] for tree in holders],
             delta=min(tree_rows[tree].delta for tree in holders),
             **row,

@@ -1,7 +1,7 @@
 """Reads and checks what a topology test is given."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,8 @@ class Contest:
 
 def is_alignment(source: Any, *, expected: bool) -> bool:
     """Tell sequences from site likelihoods. A pipe cannot be looked at, and is as expected."""
+    if isinstance(source, Iterator):
+        return expected
     if paths := paths_in(source):
         if len(paths) == 1 and not Path(paths[0]).is_file():
             return expected
@@ -57,7 +59,7 @@ def is_alignment(source: Any, *, expected: bool) -> bool:
     items = source.values() if isinstance(source, Mapping) else source
     first = (
         next(iter(items), None)
-        if isinstance(items, Collection) and getattr(items, "ndim", 1)
+        if isinstance(items, Iterable) and not hasattr(items, "shape")
         else None
     )
     return hasattr(first, "seq") or (isinstance(source, Mapping) and hasattr(first, "upper"))
@@ -67,7 +69,7 @@ def read_contest(source: Any, trees: Any, partitions: checks.Path | None) -> Con
     """Return the trees whose site likelihoods another program has computed."""
     likelihoods = _load_likelihoods(source)
     topologies = [] if trees is None else _load_topologies(trees, likelihoods.names)
-    parts, notes = None, []
+    parts, notes = None, list[str]()
     if partitions is not None:
         parts = read_partitions(partitions, likelihoods.n_sites)
         gene_of_site, notes = genes.locate_genes(likelihoods, parts)

@@ -1,5 +1,6 @@
 """The problem of which clades a tree builder finds."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from cladeconf.arrays import Floats
 from cladeconf.model.forest import CladeIndex, Forest
 from cladeconf.model.rooting import find_roots
 from cladeconf.model.tree import Tree
+from cladeconf.resampling.pools import PooledSums
 from cladeconf.resampling.problem import Problem, Sampler, Tally
 from cladeconf.resampling.runner import Runner
 
@@ -40,12 +42,15 @@ class Builder(ABC):
         and ``batch_size`` need be known only after `estimate`, which comes before any `build`.
     memory
         The bytes that one thread needs, if that may be more than a machine has.
+    largest_scale
+        Beyond this, its trees cannot be trusted to be those of the resamples.
     """
 
     leaves: tuple[str, ...]
     batch_size: int
     cost: float
     memory: int = 0
+    largest_scale: float = math.inf
     wanted: Sequence[int] = ()
 
     def prepare_for(self, splits: Sequence[int]) -> None:
@@ -59,6 +64,16 @@ class Builder(ABC):
     @abstractmethod
     def estimate(self, runner: Runner) -> Estimate:
         """Return the tree of the data."""
+
+
+class AdditiveBuilder(Builder):
+    """A builder that needs only sums over a resample's sites, which pools give cheaply."""
+
+    pooled: PooledSums
+
+    @abstractmethod
+    def from_sums(self, rng: np.random.Generator, sums: Floats) -> Forest:
+        """Return a tree for each row of sums."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +110,10 @@ class CladeProblem(Problem):
     ) -> None:
         self.builder, self.sampler, self.index = builder, sampler, index
         self.transfer, self.rooted, self.keep_forests = transfer, rooted, keep_forests
+        self.largest_scale = builder.largest_scale
+        self.additive = builder if isinstance(builder, AdditiveBuilder) else None
+        if self.additive:
+            self.variance_inflation = self.additive.pooled.variance_inflation
 
     @property
     def batch_size(self) -> int:
@@ -106,12 +125,24 @@ class CladeProblem(Problem):
         np.put_along_axis(credit, places, 1, axis=1)
         return credit[:, :-1]
 
+    def block_size(self, replicates: int) -> int:
+        return self.additive.pooled.block_size(replicates) if self.additive else self.batch_size
+
+    def scale_groups(self, scales: Sequence[float]) -> list[Sequence[float]]:
+        return [scales] if self.additive else super().scale_groups(scales)
+
     def tally(self, rng: np.random.Generator, count: int, scales: Sequence[float]) -> list[Tally]:
-        [scale] = scales
-        forest = self.builder.build(rng, self.sampler.draw(rng, scale, count))
+        if self.additive:
+            sums = self.additive.pooled.draw(rng, count, scales)
+            forests = (self.additive.from_sums(rng, at_scale) for at_scale in sums)
+        else:
+            forests = (self.builder.build(rng, self.sampler.draw(rng, s, count)) for s in scales)
+        return list(map(self._tally, forests, scales))
+
+    def _tally(self, forest: Forest, scale: float) -> Tally:
         keys = self.index.keys(forest)
         places = self.index.find(keys)
-        tally = Tally(self.index.count(places), count, events=Counter(forest.events))
+        tally = Tally(self.index.count(places), len(forest), events=Counter(forest.events))
         if scale == 1:
             tally.found.update(self.index.unlisted(forest, keys, places))
             tally.kept += [forest] * self.keep_forests
@@ -123,4 +154,4 @@ class CladeProblem(Problem):
                 }
             if self.rooted:
                 tally.sums["rooted"] = self.rooted.count(forest)
-        return [tally]
+        return tally

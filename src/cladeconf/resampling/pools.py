@@ -49,6 +49,13 @@ class PooledSums:
         depth = pools_used(scheme.gene_sizes.max())
         self.variance_inflation = 1 + 0.31 * depth / ROWS_PER_REPLICATE
 
+    @classmethod
+    def of_patterns(cls, scheme: Scheme, rows: Floats) -> "PooledSums":
+        """Return the sums under any scheme, given a row for each of its patterns."""
+        starts = np.cumsum([0, *scheme.gene_sizes], dtype=np.int64)
+        sites = np.repeat(np.ascontiguousarray(rows, dtype=np.float32), scheme.counts, axis=0)
+        return cls(Scheme(np.ones(len(sites), dtype=np.int64), scheme.name, starts), sites)
+
     def block_size(self, replicates: int) -> int:
         """Return the replicates for one set of pools, which must read every site once."""
         wanted = max(len(self.rows) // 64, replicates // 20)

@@ -129,10 +129,13 @@ class Problem(ABC):
     ----------
     variance_inflation
         The most by which a short cut in `tally` multiplies the binomial variance of a count.
+    largest_scale
+        The largest scale at which the estimator can be relied on.
     """
 
     sampler: Sampler
     variance_inflation: float = 1.0
+    largest_scale: float = np.inf
 
     @abstractmethod
     def judge(self, rng: np.random.Generator, points: Floats) -> Floats:

@@ -38,7 +38,7 @@ class Scheme(Sampler):
     def __init__(self, counts: Ints, name: str = "sites", gene_starts: Ints | None = None) -> None:
         if gene_starts is None or name == "sites":
             gene_starts = np.array([0, len(counts)])
-        self.counts = counts
+        self.counts, self.name = counts, name
         self.centre = counts.astype(np.float64)
         self.genes = [slice(start, stop) for start, stop in pairwise(gene_starts.tolist())]
         self.gene_starts = gene_starts

@@ -227,13 +227,13 @@ class TopologyResult(Result):
         if self.trees[0][measure] is None:
             return [f"{text.heading(measure)} cannot be computed, so no tree is rejected."]
         if self.settings.get("candidates") == "clades":
-            verdicts = (
+            found = (
                 f"{self._called(row)} is {CLADE_VERDICTS[self.verdict(row)]} "
                 f"({text.heading(measure)} {text.format_p(row, measure)})"
                 for row in self.clades
             )
             return [
-                f"At {level * 100:g}%, {'; '.join(verdicts)}.",
+                f"At {level * 100:g}%, {'; '.join(found)}.",
                 *self._second_opinion(level, self.clades),
             ]
         ranked = sorted(self.trees, key=lambda row: row.delta)

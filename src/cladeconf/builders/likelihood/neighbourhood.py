@@ -11,7 +11,7 @@ from cladeconf.builders.likelihood.engine import Engine
 from cladeconf.model.rearrangements import Links, Move, MoveTable, Rearrangements
 from cladeconf.resampling.runner import Runner
 
-TOLERANCE = 0.005
+TOLERANCE = 0.02
 MOVES_PER_BLOCK = 64
 
 

@@ -2,21 +2,22 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import count
 
 import numpy as np
 
 from cladeconf.arrays import Floats
-from cladeconf.builders.clades import Builder, Estimate
+from cladeconf.builders.clades import AdditiveBuilder, Builder, Estimate
 from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
-from cladeconf.builders.likelihood.rell import Rell, explore
+from cladeconf.builders.likelihood.rell import LARGEST_SCALE, Rell, explore
 from cladeconf.builders.likelihood.search import PASSES_PER_CLIMB, Found, Search
 from cladeconf.model.forest import Forest
 from cladeconf.model.topology import to_forest_row, to_tree
-from cladeconf.resampling.problem import Sampler
 from cladeconf.resampling.runner import Runner
+from cladeconf.resampling.schemes import Scheme
 
-REPLICATE_SCALES = (1, 1, 2, 4) * 6
+REPLICATE_SCALES = (1, 1, 2) * 8
 BATCH_SECONDS = 0.5
 
 
@@ -56,36 +57,41 @@ class SearchedTrees(_LikelihoodTrees):
         return Forest(parents, lengths)
 
 
-class RellTrees(_LikelihoodTrees):
-    """Gives each resample the best of the trees around the data's own, without fitting them again."""
+class RellTrees(_LikelihoodTrees, AdditiveBuilder):
+    """Gives each resample the best of the trees around the data's own, without fitting them."""
 
-    def __init__(self, data: Data, sampler: Sampler) -> None:
+    largest_scale = LARGEST_SCALE
+
+    def __init__(self, data: Data, scheme: Scheme) -> None:
         super().__init__(data)
-        self.sampler = sampler
+        self.scheme = scheme
 
     def estimate(self, runner: Runner) -> Estimate:
         found = self.search.run(runner, "search")
-        best = found.best
-        seeds = [fit.topology for fit in found.optima]
-        seeds += runner.map(
-            "replicate searches", partial(self.search.nearby, best, self.sampler), REPLICATE_SCALES
-        )
-        absent = [split for split in self.wanted if split not in best.branches]
-        seeds += runner.map(
-            "trees with the given clades", partial(_holding, self.data, best), absent
-        )
-        around = Neighbourhood(self.data, best)
-        explore(around, seeds, self.sampler, runner)
-        while better := self.search.fused(around):
-            seeds = [move.on(around.centre.topology) for move in around.moves]
-            around = Neighbourhood(self.data, better)
-            explore(around, seeds, self.sampler, runner)
-        self.rell = Rell(around)
-        self.cost, self.batch_size = self.rell.cost, self.rell.batch_size
+        best: Fit | None = found.best
+        climb = partial(self.search.nearby, found.best, self.scheme)
+        absent = [split for split in self.wanted if split not in found.best.branches]
+        seeds = [
+            *(fit.topology for fit in found.optima),
+            *runner.map("replicate searches", climb, REPLICATE_SCALES),
+            *runner.map("given clades", partial(_holding, self.data, found.best), absent),
+        ]
+        passes = count(1)
+        while best:
+            around = Neighbourhood(self.data, best)
+            explore(around, seeds, self.scheme, runner, f"rival trees {next(passes)}")
+            best = self.search.fused(around)
+        self.rell = Rell(around, self.scheme)
+        self.pooled = self.rell.pooled
+        self.cost = 2e-8 * len(around.moves) + 2e-7 * len(self.leaves)
+        self.batch_size = int(np.clip(2**21 // max(around.leads.shape), 8, 512))
         return self._estimate_of(replace(found, best=around.centre))
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
-        return self.rell.build(rng, weights)
+        return self.from_sums(rng, weights.astype(np.float32) @ self.rell.leads.T)
+
+    def from_sums(self, rng: np.random.Generator, sums: Floats) -> Forest:
+        return self.rell.trees(rng, sums)
 
 
 def _holding(data: Data, best: Fit, rng: np.random.Generator, split: int) -> frozenset[int]:
