@@ -45,10 +45,16 @@ def percent(row: Row, measure: str, threshold: float) -> str:
     return f"{value:.0f}"
 
 
+def is_noted(row: Row, measures: Sequence[str]) -> bool:
+    """Say whether to flag a row's note. Where every correction is a bound, that says enough."""
+    statuses = {row[f"{measure}_status"] for measure in measures if measure != "bp"}
+    return bool(row.remarks and statuses & {"estimate", "none"})
+
+
 def node_label(row: Row, measures: Sequence[str], threshold: float) -> str:
-    """Return a clade's values. A note is flagged unless bounds already say what it would."""
-    noted = row.remarks and any(row[f"{m}_status"] == "estimate" for m in measures if m != "bp")
-    return "/".join(percent(row, measure, threshold) for measure in measures) + NOTED * bool(noted)
+    """Return a clade's values."""
+    values = "/".join(percent(row, measure, threshold) for measure in measures)
+    return values + NOTED * is_noted(row, measures)
 
 
 def explanation(measures: list[str], labels: Collection[str]) -> list[str]:

@@ -12,6 +12,7 @@ from cladeconf.options import DEFAULT_LEVEL
 from cladeconf.results import text
 from cladeconf.results.figures import canvas
 from cladeconf.results.figures.canvas import BLUE, GREEN, GREY, INK, RED, SMALL
+from cladeconf.results.figures.clade_labels import NOTED, SIGNS, is_noted
 from cladeconf.results.figures.key import Key, meanings, symbol
 from cladeconf.results.figures.lettering import width_of, write
 from cladeconf.results.names import shorten
@@ -66,6 +67,7 @@ def plot_hypotheses(result: RegionResult, ax: Axes | None = None) -> Figure:
         [row], parts = rows, ("", "_se", "_status")
         rows = [Row({f"p{part}": row[name + part] for part in parts}) for name in known]
         key.remarks += [f'The hypothesis is "{shorten(row.name)}".', meanings(known)]
+        key.remarks += [f"Note: {shorten(remark, 200)}." for remark in row.remarks]
         names, measures = list(map(text.heading, known)), ["p"]
     else:
         names, measures = [row.name for row in rows], _chosen(known, ["au", "si", "bp"])
@@ -96,7 +98,9 @@ def _draw(
 ) -> Axes:
     """Draw a row for each hypothesis, with a lane for each measure and a table on the right."""
     _explain(key, rows, measures, level)
-    names = [shorten(name, 40) for name in names]
+    noted = [is_noted(row, measures) for row in rows]
+    key.remarks += [SIGNS[NOTED]] * any(noted)
+    names = [shorten(name, 40) + NOTED * flag for name, flag in zip(names, noted, strict=True)]
     left = canvas.MARGIN + 6 + max(width_of(name, SMALL) for name in names)
     widths = [COLUMN_GAP + max(width_of(c, SMALL) for c in [h, *cs]) for h, cs in columns.items()]
     width = max(canvas.PAGE_WIDTH - left, 260 + sum(widths))

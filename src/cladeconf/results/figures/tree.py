@@ -19,7 +19,7 @@ from cladeconf.results.figures.lettering import width_of, write
 from cladeconf.results.names import shorten
 
 # A row holds a tip's name, and the gap between rows a node's label.
-TIP_FONT, NODE_FONT, PITCH = 7.5, 6.3, 14.0
+TIP_FONT, NODE_FONT, PITCH = 7.5, 6.3, 15.0
 SPACE = 3.5
 FOOT = 22.0
 MARKED: dict[str, Any] = {"color": BLUE, "linewidth": 2.4}
