@@ -8,7 +8,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.builders.item_moments import NO_OVERLAP
-from cladeconf.builders.joining import triangle_size
+from cladeconf.builders.joining import larger, triangle_size
 from cladeconf.errors import InputError
 from cladeconf.jit import vector_kernel, vector_step
 
@@ -53,7 +53,8 @@ def _distances(
         drawn = np.flatnonzero(weights[replicate] > 0).astype(np.uint32)
         size, total = len(drawn), 0.0
         for k in range(size):
-            offsets[k], weight[k] = origins[drawn[k]], weights[replicate, drawn[k]]
+            offsets[k] = origins[drawn[k]]
+            weight[k] = 1 if kind == MAXIMUM else weights[replicate, drawn[k]]
             total += weight[k]
         for i in range(n):
             gappy[i] = False
@@ -89,7 +90,7 @@ def _distance(
     above = below = zero
     if kind == MAXIMUM:
         for k in range(len(x)):
-            above = max(above, abs(x[k] - y[k]) if weight[k] > 0 else zero)
+            above = larger(above, weight[k] * abs(x[k] - y[k]))
         return float(above)
     if kind == MANHATTAN:
         for k in range(len(x)):

@@ -23,8 +23,11 @@ class MomentDistances:
         self.present = np.ascontiguousarray(~np.isnan(values))
         self.origins = np.nanmedian(values, axis=0)
         self.values = np.ascontiguousarray(np.where(self.present, values - self.origins, 0))
-        self.moments = np.hstack([self.present, self.values, self.values**2])
-        self.gaps = np.ascontiguousarray(np.argwhere(~self.present))
+        items, units = np.nonzero(~self.present.T)
+        self.gaps, self.gap_starts = (
+            units.copy(),
+            np.searchsorted(items, range(values.shape[1] + 1)),
+        )
         self.seconds = 1e-11 * values.size * values.shape[1]
         if self.kind == SPEARMAN:
             self.orders = np.ascontiguousarray(np.argsort(values.T, axis=1))
@@ -52,54 +55,82 @@ class MomentDistances:
             )
         sample, values, origins = np.empty(self.values.shape, dtype), self.values, self.origins
         sums = np.empty((n if len(self.gaps) else 1, 3, n))
-        for row, own, out in zip(weights, weights @ self.moments, distances, strict=True):
-            total = row.sum()
+        means = np.empty(n)
+        for row, total, out in zip(weights, weights.sum(axis=1), distances, strict=True):
             if kind == SPEARMAN:
-                values, origins = (
-                    _ranks(row, self.orders, self.sorted),
-                    self.origins + own[n : 2 * n] / total,
-                )
-                own[n:] = np.append(row @ values, row @ values**2)
-            _pairwise_sums(own, self.moments, self.gaps, row, sums.reshape(len(sums), -1))
-            size, means = _gather(values, self.present, row, sums, sample)
-            products = sample[:size].T @ sample[:size]
-            undefined += _finish(products, sums, means, origins, kind, total, out)
+                values = _ranks(row, self.orders, self.sorted)
+                origins = self.origins + row @ self.values / total
+            _pairwise_sums(values, self.present, self.gaps, self.gap_starts, row, sums)
+            drawn = sample[: _gather(values, self.present, row, sums, means, sample)]
+            undefined += _finish(drawn.T @ drawn, sums, means, origins, kind, total, out)
         return distances, undefined
 
 
 @vector_kernel
-def _pairwise_sums(own: Floats, moments: Floats, gaps: Ints, weights: Floats, sums: Floats) -> None:
+def _pairwise_sums(
+    values: Floats, present: Bools, gaps: Ints, starts: Ints, weights: Floats, sums: Floats
+) -> None:
     """Fill row j with each item's weight, sum and sum of squares where item j is present too.
 
-    Without gaps all rows would be the same, and there is only one.
+    Item j lacks the units in ``gaps`` from ``starts[j]`` on. Without gaps all rows would be the
+    same, and there is only one.
     """
+    drawn, factors = np.zeros(len(values) + 4, dtype=np.uint32), np.zeros(len(values) + 4)
+    own = np.zeros(sums.shape[1:])
+    _add_units(values, present, np.arange(len(values)), weights, 1.0, drawn, factors, own)
     for j in range(len(sums)):
-        for k in range(len(own)):
-            sums[j, k] = own[k]
-    for gap in range(len(gaps)):
-        if weights[gaps[gap, 0]] > 0:
-            _subtract(moments[gaps[gap, 0]], weights[gaps[gap, 0]], sums[gaps[gap, 1]])
+        for part in range(3):
+            for i in range(own.shape[1]):
+                sums[j, part, i] = own[part, i]
+        lacking = gaps[starts[j] : starts[j + 1]]
+        _add_units(values, present, lacking, weights, -1.0, drawn, factors, sums[j])
 
 
 @vector_step
-def _subtract(source: Floats, factor: float, target: Floats) -> None:
-    for k in range(len(source)):
-        target[k] -= factor * source[k]
+def _add_units(
+    values: Floats,
+    present: Bools,
+    units: Ints,
+    weights: Floats,
+    sign: float,
+    drawn: Ints,
+    factors: Floats,
+    sums: Floats,
+) -> None:
+    """Add four units at a time, because storing the sums costs more than working them out."""
+    size = 0
+    for unit in units:
+        drawn[size], factors[size] = unit, sign * weights[unit]
+        size += weights[unit] > 0
+    factors[size : size + 4] = 0
+    for k in range(0, size, 4):
+        four: tuple[int, ...] = drawn[k], drawn[k + 1], drawn[k + 2], drawn[k + 3]
+        theirs: tuple[float, ...] = factors[k], factors[k + 1], factors[k + 2], factors[k + 3]
+        for i in range(values.shape[1]):
+            count = total = squares = 0.0
+            for place in range(4):
+                value, weight = values[four[place], i], theirs[place]
+                count += weight * present[four[place], i]
+                total += weight * value
+                squares += weight * value * value
+            sums[0, i] += count
+            sums[1, i] += total
+            sums[2, i] += squares
 
 
 @vector_kernel
 def _gather(
-    values: Floats, present: Bools, weights: Floats, sums: Floats, sample: Floats
-) -> tuple[int, Floats]:
-    """Fill in the centred, weighted rows that were drawn. Return their number and the means."""
-    means, size = np.empty(values.shape[1]), 0
+    values: Floats, present: Bools, weights: Floats, sums: Floats, means: Floats, sample: Floats
+) -> int:
+    """Fill in the means, and the centred, weighted rows that were drawn. Return their number."""
+    size = 0
     for i in range(len(means)):
         means[i] = sums[i % len(sums), 1, i] / max(sums[i % len(sums), 0, i], 1e-9)
     for unit in range(len(values)):
         if weights[unit] > 0:
             _centre(values[unit], means, present[unit], np.sqrt(weights[unit]), sample[size])
             size += 1
-    return size, means
+    return size
 
 
 @vector_step

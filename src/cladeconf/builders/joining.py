@@ -5,7 +5,12 @@ clustering (Lance & Williams 1967) differ only in which pair is nearest and in h
 distances follow. A lower bound on each row spares most of the search for that pair.
 """
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
+from llvmlite import ir
+from numba import extending
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.jit import vector_kernel, vector_step
@@ -16,6 +21,25 @@ NJ, BIONJ, AVERAGE, COMPLETE, SINGLE, WARD, WEIGHTED, CENTROID, MEDIAN = range(l
 
 FAR = 1e30
 TILE = 16
+
+
+def _extreme(instruction: str) -> Callable[[float, float], float]:
+    """Return a kernel's min or max. A loop that reduces by the built-in ones is not vectorised."""
+
+    def define(_: Any, first: Any, second: Any) -> Any:
+        def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            kind = values[0].type
+            signature = ir.FunctionType(kind, [kind, kind])
+            function = builder.module.declare_intrinsic(instruction, [kind], signature)
+            return builder.call(function, values, fastmath=("fast",))
+
+        widest = max(first, second)
+        return widest(widest, widest), emit
+
+    return cast(Callable[[float, float], float], extending.intrinsic(define))
+
+
+smaller, larger = _extreme("llvm.minnum"), _extreme("llvm.maxnum")
 
 
 def triangle_size(n: int) -> int:
@@ -92,7 +116,7 @@ def _unfold(triangle: Floats, matrix: Floats) -> None:
 def _row_minimum(row: Floats, offsets: Floats) -> float:
     least = row[0] - offsets[0]
     for j in range(len(row)):
-        least = min(least, row[j] - offsets[j])
+        least = smaller(least, row[j] - offsets[j])
     return float(least)
 
 
@@ -204,7 +228,7 @@ def _new_offsets(totals: Floats, alive: Floats, divisor: int, offsets: Floats) -
     for k in range(len(offsets)):
         old = offsets[k]
         offsets[k] = totals[k] * factor if alive[k] else old
-        rise = max(rise, np.float64(offsets[k] - old) if alive[k] else -FAR)
+        rise = larger(rise, np.float64(offsets[k] - old) if alive[k] else -FAR)
     return rise
 
 
