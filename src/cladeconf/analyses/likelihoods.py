@@ -56,6 +56,8 @@ def computed_contest(
         )
     data = likelihood_data(sequences, model)
     taxa, start, names, reported = data.taxa, None, list[str](), None
+    labels: list[str] = []
+    pools: list[list[frozenset[int]]] = []
     runner = within_memory(runner, data.memory)
     if trees is not None:
         kind, (names, topologies) = "given", _given(trees, taxa)
@@ -63,12 +65,14 @@ def computed_contest(
         kind, reported = "clades", groups.requested_groups(clade, taxa)
         groups.check_testable(reported or [0], taxa)
         groups.check_compatible(reported, taxa)
-        splits = list(dict.fromkeys(map(taxa.split, reported)))
-        start, topologies = rivals.for_and_against(data, splits, sequences.scheme, runner)
+        sides = {taxa.split(group): group for group in reported}
+        splits, reported = list(sides), list(sides.values())
+        start, pools = rivals.for_and_against(data, splits, sequences.scheme, runner)
+        topologies = list(dict.fromkeys(tree for pool in pools for tree in pool))
     else:
         kind, named = "groups", groups.named_groups(arranged, taxa)
         start, topologies = rivals.arranged(data, list(named.values()), runner)
-        names, reported = _arrangements(named, taxa)
+        labels, reported = _arrangements(named, taxa)
     n_values = len(topologies) * sequences.alignment.n_sites
     runner = within_memory(runner, data.memory, BYTES_PER_VALUE * n_values)
     fitted = fit_topologies(data, topologies, runner, refit=refit, start=start)
@@ -85,6 +89,8 @@ def computed_contest(
         [to_tree(taxa, fit.branches) for fit, _ in fitted],
         parts,
         reported=reported,
+        pools=[[i for i, (fit, _) in enumerate(fitted) if fit.topology in pool] for pool in pools],
+        arrangements=labels,
         settings={"model": str(data.model), "refit": refit, "candidates": kind},
         input=sequences.describe(),
         details=data.describe(best.values),

@@ -1,6 +1,7 @@
 """Topology tests: which trees, and which of their clades, do the data reject?"""
 
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -144,9 +145,16 @@ def topology_test(
         else:
             resample = checks.scheme_name(resample, partitions is not None)
             contest = topology_input.read_contest(data, trees, partitions)
-        result = _test(
-            contest, plan, resample, outgroup, level, runner, all_asked=measures is not None
-        )
+        test = partial(_test, resample=resample, outgroup=outgroup, level=level, runner=runner)
+        if measures is None and contest.likelihoods.n_trees > MAX_TREES_FOR_DEFAULT_DAU:
+            plan = replace(plan, measures=[name for name in chosen if name not in ("dbp", "dau")])
+            contest.notes.append(
+                "DAU is slow for so many trees, and was left out. Name it in --measures."
+            )
+        result = test(contest, plan)
+        if len(contest.pools) > 1:
+            each = [test(contest.of_clade(number), plan) for number in range(len(contest.pools))]
+            result = _with_clades_of(result, each)
     return replace(result, site_likelihoods=contest.likelihoods.values if save_sitelh else None)
 
 
@@ -157,8 +165,6 @@ def _test(
     outgroup: checks.Names | None,
     level: float,
     runner: Runner,
-    *,
-    all_asked: bool,
 ) -> TopologyResult:
     likelihoods, topologies, parts = contest.likelihoods, contest.topologies, contest.partitions
     names, notes = list(likelihoods.names), list(contest.notes)
@@ -177,11 +183,6 @@ def _test(
         gene_rows = genes.gene_rows(parts.names, gene_of_site, leads, names)
         for rival in candidates.best_members[1:2]:
             notes += genes.deciding_genes(parts.names, leads[:, rival], names[best], names[rival])
-    if not all_asked and len(candidates.classes) > MAX_TREES_FOR_DEFAULT_DAU:
-        plan = replace(
-            plan, measures=[name for name in plan.measures if name not in ("dbp", "dau")]
-        )
-        notes.append("DAU is slow for so many trees, and was left out. Name it in --measures.")
     scheme, sites = _site_scheme(gene_of_site, resample)
     notes += checks.scheme_notes(scheme)
     estimates, wsh, diagnostics = _measure(values, candidates, scheme, sites, plan, runner)
@@ -196,6 +197,8 @@ def _test(
     verdicts.describe_trees(tree_rows, candidates, level)
     for row, topology in zip(tree_rows, topologies, strict=False):
         row["topology"] = format_newick(topology)
+    for row, arrangement in zip(tree_rows, contest.arrangements, strict=False):
+        row["arrangement"] = arrangement
     asked = contest.settings.get("candidates") == "clades"
     clade_rows = [
         Row(
@@ -228,6 +231,15 @@ def _test(
         notes=notes,
         diagnostics=diagnostics,
     )
+
+
+def _with_clades_of(result: TopologyResult, others: list[TopologyResult]) -> TopologyResult:
+    """Return a result whose clades are those of others, which have one each."""
+    diagnostics, n_trees = dict(result.diagnostics), len(result.trees)
+    for name in diagnostics.keys() & {"counts", "fits", "projections"}:
+        of_clades = [(other.diagnostics.get(name) or [None])[-1] for other in others]
+        diagnostics[name] = diagnostics[name][:n_trees] + of_clades
+    return replace(result, clades=[other.clades[0] for other in others], diagnostics=diagnostics)
 
 
 def _site_scheme(gene_of_site: Ints, resample: str) -> tuple[Scheme, Ints | None]:

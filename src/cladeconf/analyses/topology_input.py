@@ -36,6 +36,10 @@ class Contest:
         The genes of the likelihoods' columns.
     reported
         The groups to report; None for every clade of any tree.
+    pools
+        For each of those, the trees on which it is tested, if that is not all of them.
+    arrangements
+        Each tree in terms of named groups.
     """
 
     likelihoods: SiteLikelihoods
@@ -43,9 +47,24 @@ class Contest:
     partitions: Partitions | None
     input: dict[str, Any]
     reported: list[int] | None = None
+    pools: list[list[int]] = field(default_factory=list)
+    arrangements: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    def of_clade(self, number: int) -> "Contest":
+        """Return the contest among the trees of one reported group."""
+        pool, whole = self.pools[number], self.likelihoods
+        return replace(
+            self,
+            likelihoods=replace(
+                whole, values=whole.values[pool], names=tuple(whole.names[i] for i in pool)
+            ),
+            topologies=[self.topologies[tree] for tree in pool],
+            reported=(self.reported or [])[number : number + 1],
+            pools=[],
+        )
 
 
 def is_alignment(source: Any, *, expected: bool) -> bool:

@@ -183,7 +183,8 @@ class TopologyResult(Result):
         rows = sorted(self.trees, key=lambda row: row.delta)
         rows = rows[: SEARCHED_TREE_ROWS if searched else text.MAX_ROWS]
         columns = self._hypothesis_columns(rows, TREE_COLUMNS) + footnotes.column(rows)
-        return text.format_table(Column("tree", [r.name for r in rows]), columns, len(self.trees))
+        labels = [f"{row.name} {row.get('arrangement', '')}".rstrip() for row in rows]
+        return text.format_table(Column("tree", labels), columns, len(self.trees))
 
     def _contested_clades(self) -> list[Row]:
         return [row for row in self.clades if len(row.trees) < len(self.trees)]

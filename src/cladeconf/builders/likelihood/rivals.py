@@ -19,11 +19,11 @@ REPLICATE_SCALES = (1, 1, 1, 2) * 4
 
 def for_and_against(
     data: Data, splits: Sequence[int], sampler: Sampler, runner: Runner
-) -> tuple[Fit, list[frozenset[int]]]:
-    """Return the best tree, and good trees with and without each split.
+) -> tuple[Fit, list[list[frozenset[int]]]]:
+    """Return the best tree and, for each split, good trees with and without it.
 
-    A tree's differences from the best one in other regions are undone. They say nothing of the
-    split, and would favour the side that happened to have more of them.
+    Changes to the best tree in other regions are left out. They say nothing of the split, and would
+    favour the side that happened to have more of them.
     """
     free = Search(data)
     found = free.run(runner, "search")
@@ -38,24 +38,27 @@ def for_and_against(
         seeds += runner.map(f"{stage}, replicate searches", climb, REPLICATE_SCALES)
         seeds += [other.best.topology, *(fit.topology for fit in other.optima)]
         sides.append(other.best)
-    trees = [fit.topology for fit in (best, *sides)]
+    leaders, pools = [[best.topology, side.topology] for side in sides], []
     best = max(best, *sides, key=lambda fit: fit.lnl)
     around = Neighbourhood(data, best)
     around.add(around.tree.interchanges(), runner, "nearest trees")
-    around.add_trees([*trees, *seeds], runner, "visited trees")
-    for number, split in enumerate(splits, start=1):
+    around.add_trees([found.best.topology, *seeds], runner, "visited trees")
+    for number, (split, trees) in enumerate(zip(splits, leaders, strict=True), start=1):
         leading = _across(around, split)[:EXTENDED_MOVES]
         further = (move for each in leading for move in around.tree.interchanges(each))
         around.add(further, runner, f"clade {number}, further trees")
         across = _across(around, split)[:TREES_PER_SIDE]
-        contested = {node for move in across for node in around.tree.region(move)}
+        # These cannot be combined with any move to the other side, so they compete with all.
+        regions = [set(around.tree.region(move)) for move in across]
         beside = [
             move
             for move in _by_promise(around)
-            if not _changes(move, split) and contested.intersection(move.removed)
+            if not _changes(move, split)
+            and not any(region.isdisjoint(around.tree.region(move)) for region in regions)
         ]
         trees += [move.on(best.topology) for move in across + beside[:TREES_PER_SIDE]]
-    return best, list(dict.fromkeys(trees))
+        pools.append(list(dict.fromkeys(trees)))
+    return best, pools
 
 
 def _changes(move: Move, split: int) -> bool:
