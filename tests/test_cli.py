@@ -38,7 +38,8 @@ def test_tsv_and_json_agree():
     assert len(rows) == len(content["trees"]) + len(content["clades"])
 
 
-def test_another_runs_files_are_replaced_only_by_force(tmp_path):
+def test_another_runs_files_are_replaced_only_by_force(tmp_path, monkeypatch):
+    monkeypatch.setattr("cladeconf.results.report.bundle.report_files", lambda result: {})
     (tmp_path / "mine.txt").write_text("keep")
     assert run(*DEMO, "--out", tmp_path).exit_code == 0
     before = (tmp_path / "result.json").read_text()

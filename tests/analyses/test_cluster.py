@@ -33,7 +33,7 @@ def test_planted_clusters_are_picked(table, tmp_path):
     assert (labels["noise"], len({*labels.values()}), labels["a1"]) == (0, 3, labels["a3"])
     assert (result["b1,a1"].count, result["b1,a1"].in_tree) == (0, False)
     assert result.linkage == pytest.approx(hierarchy.linkage(table.T, "average", "correlation"))
-    result.save(tmp_path)
+    result.save(tmp_path, figures=False)
     assert repr(cladeconf.load_result(tmp_path)) == repr(result)
     assert read_tsv(tmp_path / "labels.tsv")[-1] == {"item": "noise", "cluster": "0"}
 

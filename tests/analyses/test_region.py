@@ -261,7 +261,7 @@ def test_every_label_gets_its_confidence(tmp_path):
     for label, bp in (("constant", 0.113), ("linear", 0.201), ("quadratic", 0.686)):
         assert result[label].bp == pytest.approx(bp, abs=4 * result[label].bp_se + 5e-4)
     assert result.bp == result["quadratic"].bp
-    result.save(tmp_path)
+    result.save(tmp_path, figures=False)
     assert repr(cladeconf.load_result(tmp_path)) == repr(result)
 
 

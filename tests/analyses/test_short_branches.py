@@ -64,7 +64,7 @@ def test_a_high_bp_that_no_site_bears_out_is_withheld(tmp_path):
     [row] = result.clades
     assert row.count > 0.95 * REPLICATES
     assert (row.bp, row.au, row.tbe, row.note) == (None, None, None, ARTEFACT)
-    result.save(tmp_path)
+    result.save(tmp_path, figures=False)
     assert repr(cladeconf.load_result(tmp_path)) == repr(result)
 
 

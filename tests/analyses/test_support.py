@@ -105,7 +105,7 @@ def test_any_name_survives_the_files(sequences, tmp_path):
         seed=1,
         replicates=200,
     )
-    result.save(tmp_path)
+    result.save(tmp_path, figures=False)
     for file, schema in (
         ("tree.nwk", "newick"),
         ("tree.nex", "nexus"),

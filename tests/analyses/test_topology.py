@@ -170,7 +170,7 @@ def test_too_few_sites_give_no_au():
 
 def test_a_saved_result_opens_whole(sites, tmp_path):
     result = topology_test(sites, trees=TREES, seed=1)
-    result.save(tmp_path)
+    result.save(tmp_path, figures=False)
     loaded = cladeconf.load_result(tmp_path)
     assert (loaded.to_json(), repr(loaded)) == (result.to_json(), repr(result))
     assert loaded.to_frame("clades")["bp"].tolist() == [row.bp for row in result.clades]

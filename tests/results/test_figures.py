@@ -197,6 +197,23 @@ def test_figures_go_onto_the_callers_axes(support, topology):
     assert not faults(figure)
 
 
+def test_the_key_finds_room_on_a_figure_with_no_layout_engine(topology):
+    figure = Figure()
+    topology.plot_scaling(ax=figure.subplots())
+    assert not faults(figure)
+
+
+def test_trees_found_to_test_a_clade_are_shown_as_no_confidence_set(topology):
+    [clade] = (row for row in topology.clades if set(row.members) == {"Bird", "Crocodile"})
+    result = replace(
+        topology, clades=[clade], settings=topology.settings | {"candidates": "clades"}
+    )
+    figure = result.plot()
+    assert points(figure, "au-estimate")[:, 0] ** 2 == pytest.approx([clade.au])
+    assert "confidence set" not in " ".join(texts_of(figure))
+    assert sorted(len(drawn.diagram.labels) for drawn in result.plot_trees().trees) == [0, 1]
+
+
 def test_names_stay_text(awkward):
     svg = export(awkward.plot(), "svg").decode()
     for shown in ("&lt;script&gt;alert(1)&lt;/script&gt;", "$x^$", "=1+1", "Ёж 刺猬 قنفذ"):

@@ -1,6 +1,9 @@
 """Users' names, made fit to show in a figure or on a page."""
 
 import unicodedata
+from collections.abc import Sequence
+
+from cladeconf.errors import name_some
 
 MAX_NAME = 60
 
@@ -26,3 +29,8 @@ def visible(content: str) -> str:
 def shorten(name: str, most: int = MAX_NAME) -> str:
     """Make a name visible, and drop its middle if it is long: similar names differ at an end."""
     return visible(name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}")
+
+
+def group_name(members: Sequence[str], most: int = 4, each: int = MAX_NAME) -> str:
+    """Name a group by its first members."""
+    return name_some([*(shorten(name, each) for name in members[:most]), *members[most:]], most)

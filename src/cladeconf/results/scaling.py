@@ -7,6 +7,7 @@ from scipy import special
 
 from cladeconf.confidence.probit import Counts
 from cladeconf.confidence.scaling_law import Law
+from cladeconf.options import DEFAULT_LEVEL
 from cladeconf.results import text
 from cladeconf.results.base import Result
 from cladeconf.results.rows import Row
@@ -78,7 +79,10 @@ def scaling_of(result: Result, place: int, row: Row, n_points: int = 40) -> Scal
     curves = []
     for fit in diagnostics["fits"][place]:
         law, parameters = Law(fit["model"]), np.array(fit["parameters"])
-        series = law.extrapolate(parameters, n_terms, beyond) + 0 * beyond  # type: ignore[arg-type]
+        # The series is a polynomial, so as many values as it has terms give all the others.
+        knots = np.linspace(-1, 1, max(n_terms, 2))
+        values = [law.extrapolate(parameters, n_terms, scale) for scale in knots]
+        series = np.vander(beyond, len(knots)) @ np.linalg.solve(np.vander(knots), values)
         fitted = np.column_stack([grid, law.psi(parameters, grid)]).tolist()
         extrapolated = np.column_stack([beyond, series]).tolist() * (status == "estimate")
         curves.append(Curve(law.name, fit["weight"], fit["goodness"], fitted, extrapolated))
@@ -91,13 +95,14 @@ def scaling_of(result: Result, place: int, row: Row, n_points: int = 40) -> Scal
 
 def closest_call(result: Result) -> int | None:
     """Return the place of the fitted row whose AU is nearest to deciding otherwise."""
-    rows, level = result.hypothesis_rows, result.settings.get("level", 0.05)
+    rows, level = result.hypothesis_rows, result.settings.get("level", DEFAULT_LEVEL)
+    only_clades = result.settings.get("candidates") == "clades"
     margins = {}
     for place, fits in enumerate(result.diagnostics["fits"]):
-        measure = au_measure(rows[place])
-        if fits and measure and rows[place][measure] is not None:
-            row = rows[place]
-            critical = 1 - level if "members" in row and "delta" not in row else level
-            margin = abs(special.ndtri(row[measure]) - special.ndtri(critical))
+        row, measure = rows[place], au_measure(rows[place])
+        if fits and measure and row[measure] is not None and ("members" in row or not only_clades):
+            # A tree is there to be rejected, a tree's clade to be supported, a test's for either.
+            critical = [level] * ("in_tree" not in row) + [1 - level] * ("members" in row)
+            margin = np.abs(special.ndtri(row[measure]) - special.ndtri(critical)).min()
             margins[place] = (row[f"{measure}_status"] != "estimate", margin)
     return min(margins, key=margins.__getitem__, default=None)

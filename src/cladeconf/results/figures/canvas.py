@@ -44,8 +44,12 @@ PAGE_WIDTH = 480.0
 MARGIN = 8.0
 DPI, MAX_PIXELS, MAX_SIDE = 300, 1.2e7, 30_000
 # Text stays text that a journal can edit, and the same figure gives the same bytes.
-EXPORT: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "cladeconf", "pdf.fonttype": 42}
-EXPORT["text.hinting"] = "no_hinting"
+EXPORT: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "cladeconf",
+    "pdf.fonttype": 42,
+    "text.hinting": "no_hinting",
+}
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 

@@ -1,5 +1,6 @@
 """The legend, which has a strip of its own so that it can hide nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -9,7 +10,7 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
-from cladeconf.results.figures.canvas import GREY, SMALL, figure_of
+from cladeconf.results.figures.canvas import GREY, SMALL, Plot, figure_of, size_of
 from cladeconf.results.figures.lettering import plain, width_of, wrap, write
 from cladeconf.results.text import MEANINGS, heading
 
@@ -27,6 +28,16 @@ class Key:
     def height(self, width: float) -> float:
         """Return the points that the key needs, given its width."""
         return LINE_HEIGHT * (self._grid(width)[0] + len(self._lines(width)) + 0.6)
+
+    def draw_above(self, axes: Sequence[Axes], width: float, gap: float = 0) -> None:
+        """Draw the key over a row of axes, leaving a gap for their titles."""
+        figure, up = figure_of(axes[0]), self.height(width) + gap
+        if not isinstance(figure, Plot) and figure.get_layout_engine() is None:
+            # Nothing else would make room on the caller's figure.
+            for ax in axes:
+                place, height = ax.get_position(), size_of(ax)[1]
+                ax.set_position(place.shrunk(1, max(1 - up / height, 0.3)))
+        self.draw(axes[0], width, up)
 
     def draw(self, ax: Axes, width: float, up: float = 0) -> None:
         """Draw the key from the top left corner of axes, or so many points above it."""

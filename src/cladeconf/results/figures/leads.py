@@ -19,6 +19,7 @@ from cladeconf.results.topology import TopologyResult
 
 MAX_GENES = 40
 GENE_PITCH = 10.5
+TITLE_ROOM = 26.0
 
 
 def has_rivals(result: TopologyResult) -> bool:
@@ -61,7 +62,7 @@ def plot_genes(result: TopologyResult, axes: Sequence[Axes] | None = None) -> Fi
         *(width_of(f"Over {name}", canvas.FONT) for name in rivals.values()),
         width_of(f"Lead of {best} in lnL", canvas.FONT),
     )
-    above = key.height(width * len(rivals)) + 26
+    above = key.height(width * len(rivals)) + TITLE_ROOM
     axes = canvas.panels(
         axes,
         [width] * len(rivals),
@@ -72,12 +73,13 @@ def plot_genes(result: TopologyResult, axes: Sequence[Axes] | None = None) -> Fi
         bottom=36,
         gap=22,
     )
-    key.draw(axes[0], width * len(rivals), up=above)
+    key.draw_above(axes, width * len(rivals), TITLE_ROOM)
     low, high = min(bars.min(), 0), max(bars.max(), 0)
     for ax, title, lead in zip(axes, titles, bars.T, strict=True):
         canvas.dress(ax, f"Lead of {best} in lnL", title=title)
-        for side, colour in (lead > 0, BLUE), (lead <= 0, ORANGE):
-            ax.hlines(np.flatnonzero(side), 0, lead[side], color=colour, linewidth=0.7 * GENE_PITCH)
+        colours = [BLUE if value > 0 else ORANGE for value in lead[: len(shown)]] + [GREY]
+        thickness = 0.7 * min(canvas.size_of(ax)[1] / len(names), GENE_PITCH)
+        ax.hlines(range(len(lead)), 0, lead, colors=colours[: len(lead)], linewidth=thickness)
         ax.axvline(0, color=canvas.INK, linewidth=0.6)
         ax.spines["left"].set_visible(False)
         ax.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
@@ -114,7 +116,7 @@ def plot_sites(result: TopologyResult, axes: Sequence[Axes] | None = None) -> Fi
     )
     total, *singles = axes
     width = canvas.size_of(total)[0]
-    key.draw(total, width, up=key.height(width))
+    key.draw_above([total], width)
     canvas.dress(total, ylabel="Running total")
     low, high = np.minimum(sites["least"], 0), np.maximum(sites["most"], 0)
     margin = 0.05 * (high.max() - low.min() or 1)

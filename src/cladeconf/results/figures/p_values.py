@@ -15,13 +15,13 @@ from cladeconf.results.figures.canvas import BLUE, GREEN, GREY, INK, RED, SMALL
 from cladeconf.results.figures.clade_labels import NOTED, SIGNS, is_noted
 from cladeconf.results.figures.key import Key, meanings, symbol
 from cladeconf.results.figures.lettering import width_of, write
-from cladeconf.results.names import shorten
+from cladeconf.results.names import group_name, shorten
 from cladeconf.results.region import RegionResult
 from cladeconf.results.rows import Row
+from cladeconf.results.scaling import ERRORS
 from cladeconf.results.topology import TopologyResult, deciding_measure
 
 MAX_ROWS = 30
-ERRORS = 2
 TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 MARKERS: tuple[dict[str, Any], ...] = (
     {"color": BLUE, "marker": "o", "markersize": 4.2},
@@ -35,25 +35,33 @@ COLUMN_GAP = 9.0
 
 
 def plot_tree_tests(result: TopologyResult, ax: Axes | None = None) -> Figure:
-    """Draw the p-values of the best trees, and shade the confidence set."""
+    """Draw the best trees' p-values and the confidence set, or those of the clades asked about."""
     known, level = result.settings["measures"], result.settings["level"]
-    test, ranked = deciding_measure(known), sorted(result.trees, key=lambda row: row.delta)
-    rows, rest = ranked[:MAX_ROWS], ranked[MAX_ROWS:]
+    # Trees that were searched for, to test some clades, make no confidence set.
+    of_clades = result.settings.get("candidates") == "clades"
+    ranked = result.clades if of_clades else sorted(result.trees, key=lambda row: row.delta)
+    test, rows, rest = deciding_measure(known), ranked[:MAX_ROWS], ranked[MAX_ROWS:]
     measures = _chosen(known, [test, "dau", "wsh", "bp"])
     columns = {"ΔlnL": [f"{row.delta:.2f}" for row in rows]} | _values(rows, measures[0])
     key, kept = Key(), []
     if test:
-        columns["verdict"] = [result.verdict(row) for row in rows]
-        kept = [place for place, word in enumerate(columns["verdict"]) if word == "kept"]
+        columns["verdict"] = verdicts = [result.verdict(row) for row in rows]
+        kept = [] if of_clades else [n for n, word in enumerate(verdicts) if word == "kept"]
     if kept:
         name = f"{100 - 100 * level:g}% confidence set by {text.heading(measures[0])}"
         key.symbols[name] = Patch(color=canvas.SHADE)
     if rest:
-        others = (
-            f"; {sum(not row.rejected for row in rest):,} others are not rejected" if test else ""
+        which = f"{len(rows)} of {len(ranked):,}"
+        key.remarks.append(
+            f"These are {which} clades." if of_clades else f"These are the best {which} trees."
         )
-        key.remarks.append(f"These are the best {len(rows)} of {len(ranked):,} trees{others}.")
-    names = [text.tree_called(row.name) for row in rows]
+        if test:
+            key.remarks.append(
+                f"Of the others, {sum(row.rejected for row in rest):,} are rejected."
+            )
+    names = [
+        group_name(row.members, 2, 14) if of_clades else text.tree_called(row.name) for row in rows
+    ]
     ax = _draw(ax, names, rows, measures, columns, key, level)
     for place in kept:
         ax.axhspan(place - 0.5, place + 0.5, color=canvas.SHADE, linewidth=0, zorder=0)
@@ -100,7 +108,7 @@ def _draw(
     _explain(key, rows, measures, level)
     noted = [is_noted(row, measures) for row in rows]
     key.remarks += [SIGNS[NOTED]] * any(noted)
-    names = [shorten(name, 40) + NOTED * flag for name, flag in zip(names, noted, strict=True)]
+    names = [shorten(name, 44) + NOTED * flag for name, flag in zip(names, noted, strict=True)]
     left = canvas.MARGIN + 6 + max(width_of(name, SMALL) for name in names)
     widths = [COLUMN_GAP + max(width_of(c, SMALL) for c in [h, *cs]) for h, cs in columns.items()]
     width = max(canvas.PAGE_WIDTH - left, 260 + sum(widths))

@@ -88,7 +88,7 @@ def plot_region(
     ax.plot(*ends[1], **PROJECTION)
     ax.plot(*ends[0], **DATA)
     low, high = origin - view * units, origin + view * units
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), box_aspect=1, anchor="NW")
     return canvas.figure_of(ax)
 
 
@@ -144,5 +144,5 @@ def _axes(ax: Axes | None, key: Key, height: float) -> Axes:
     top = canvas.MARGIN + key.height(SIDE + 30)
     [ax] = canvas.panels(ax, [SIDE], [height], left=54, right=40, top=top, bottom=36)
     width = canvas.size_of(ax)[0] + 30
-    key.draw(ax, width, up=key.height(width))
+    key.draw_above([ax], width)
     return ax

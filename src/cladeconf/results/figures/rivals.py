@@ -22,7 +22,7 @@ from cladeconf.results.rows import Row
 from cladeconf.results.topology import TopologyResult, deciding_measure
 
 N_TREES = 3
-TREE_WIDTH = 95.0
+TREE_WIDTH = 105.0
 TITLE_ROOM = 28.0
 
 
@@ -33,7 +33,7 @@ def plot_rivals(
     if result.tree is None:
         raise InputError("This result has no topologies to draw. Give the test --trees.")
     by_name = {row.name: row for row in result.trees}
-    rows = sorted(result.trees, key=lambda row: row.delta)[:N_TREES]
+    rows = _most_telling(result)
     if names is not None:
         names = [names] if isinstance(names, str) else list(map(str, names))
         if not names or set(names) - by_name.keys():
@@ -52,8 +52,8 @@ def plot_rivals(
         key.symbols["Not in the best tree"] = symbol(**DISPUTED, **DIAMOND)
     labels = [label for diagram in diagrams for label in diagram.labels.values()]
     key.remarks += clade_labels.explanation(measures, labels)
-    if any(len(row.trees) == len(result.trees) for row in result.clades):
-        key.remarks.append("A branch without numbers is in every tree, and was not tested.")
+    inner = (set(d.layout.forks) - {d.layout.nodes[0]} - d.labels.keys() for d in diagrams)
+    key.remarks += ["A branch without numbers was not tested."] * any(inner)
     key.remarks += ["The trees are unrooted."] * (not result.settings["outgroup"])
 
     width = max(
@@ -76,9 +76,23 @@ def plot_rivals(
     return figure
 
 
+def _most_telling(result: TopologyResult) -> list[Row]:
+    """Return the best trees or, if clades were asked about, the best on each side of them."""
+    ranked = sorted(result.trees, key=lambda row: row.delta)
+    if result.settings.get("candidates") != "clades":
+        return ranked[:N_TREES]
+    sides: dict[tuple[int, bool], str] = {}
+    for row in ranked:
+        for number, clade in enumerate(result.clades):
+            sides.setdefault((number, row.name in clade.trees), row.name)
+    return [row for row in ranked if row.name in sides.values()][:N_TREES]
+
+
 def _title(result: TopologyResult, row: Row, test: str | None) -> list[str]:
     name = shorten(text.tree_called(row.name), 40)
-    standing = f"ΔlnL {row.delta:.2f}" if row.delta else "best"
+    best = min(result.trees, key=lambda tree: tree.delta)
+    standing = "best" if row is best else f"ΔlnL {row.delta:.2f}"
+    standing = "tied with the best" if best.name in row.tied_with else standing
     verdict = (
         [f"{text.heading(test)} {text.format_p(row, test)}, {result.verdict(row)}"] if test else []
     )
@@ -98,7 +112,7 @@ def _diagrams(result: TopologyResult, rows: list[Row], measures: list[str]) -> l
         best, *trees = (_hung_beside(tree, anchor) for tree in (best, *trees))
     places, in_best = lay_out(best, depths(best)[0]).row_of[: len(taxa)], set(taxa.splits(best))
     contested = [row for row in result.clades if len(row.trees) < len(result.trees)]
-    diagrams = []
+    diagrams, unit = [], "substitutions per site" * ("model" in result.settings)
     for tree in trees:
         groups, (x, has_lengths) = taxa.groups_below(tree), depths(tree)
         order = [places[taxa.mask(group)].mean() for group in groups]
@@ -110,8 +124,12 @@ def _diagrams(result: TopologyResult, rows: list[Row], measures: list[str]) -> l
             lay_out(tree, x, max_tips=most, order=order.__getitem__),
             labels={n: clade_labels.node_label(r, measures, threshold) for n, r in clades.items()},
             marked={node for node, row in clades.items() if row.get("supported")},
-            disputed={node for node in clades if taxa.split(groups[node]) not in in_best},
-            unit="" if has_lengths else None,
+            disputed={
+                node
+                for node, group in enumerate(groups)
+                if not taxa.is_trivial(group) and taxa.split(group) not in in_best
+            },
+            unit=unit if has_lengths else None,
             footroom=FOOT if has_lengths else 4,
         )
         diagrams.append(diagram)
@@ -119,11 +137,12 @@ def _diagrams(result: TopologyResult, rows: list[Row], measures: list[str]) -> l
 
 
 def _anchor(tree: Tree) -> str:
-    """Return the taxon nearest to where a tree is written from, which is often its outgroup."""
-    steps = np.zeros(tree.n_nodes)
-    for node in reversed(range(tree.n_nodes - 1)):
-        steps[node] = steps[tree.parent[node]] + 1
-    return tree.taxa[len(tree.taxa) - 1 - int(steps[: len(tree.taxa)][::-1].argmin())]
+    """Return a likely outgroup: the longest tip, or else the last that is written outermost."""
+    tips = tree.lengths[: len(tree.taxa)]
+    if not np.isnan(tips).any():
+        return tree.taxa[int(tips.argmax())]
+    outermost = np.flatnonzero(tree.parent[: len(tree.taxa)] == tree.parent[: len(tree.taxa)].max())
+    return tree.taxa[int(outermost[-1])]
 
 
 def _hung_beside(tree: Tree, taxon: str) -> Tree:

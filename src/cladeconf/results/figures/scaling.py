@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cladeconf.errors import InputError, name_some
+from cladeconf.errors import InputError
 from cladeconf.results import text
 from cladeconf.results.base import Result
 from cladeconf.results.figures import canvas
 from cladeconf.results.figures.canvas import GREY, INK
 from cladeconf.results.figures.key import Key, symbol
 from cladeconf.results.figures.lettering import wrap
-from cladeconf.results.names import shorten
+from cladeconf.results.names import group_name, shorten
 from cladeconf.results.rows import Row
 from cladeconf.results.scaling import ERRORS, Scaling, closest_call, scaling_of
 from cladeconf.results.support import TreeResult
@@ -25,6 +25,7 @@ REPORTED: dict[str, dict[str, Any]] = {
     "upper": {"marker": "v", "markersize": 6, "markerfacecolor": "white"},
     "lower": {"marker": "^", "markersize": 6, "markerfacecolor": "white"},
 }
+SIGMA = "\N{GREEK SMALL LETTER SIGMA}"
 WIDTH, HEIGHT = 370.0, 210.0
 
 
@@ -46,11 +47,8 @@ def plot_scaling(
     top = canvas.MARGIN + key.height(WIDTH) + title_room
     [ax] = canvas.panels(ax, [WIDTH], [HEIGHT], left=46, right=12, top=top, bottom=36)
     width = canvas.size_of(ax)[0]
-    key.draw(ax, width, up=key.height(width) + title_room)
-    canvas.dress(ax, title="\n".join(title))
-    canvas.dress(
-        ax, "Scale \N{GREEK SMALL LETTER SIGMA}² = n/m", "ψ = \N{GREEK SMALL LETTER SIGMA} z(BP)"
-    )
+    key.draw_above([ax], width, title_room)
+    canvas.dress(ax, f"Scale {SIGMA}² = n/m", f"ψ = {SIGMA} z(BP)", "\n".join(title))
     ax.axvspan(-1.3, 0, color="0.95", linewidth=0, zorder=0)
     ax.axvline(-1, color=GREY, linewidth=0.5)
     for curve, line in zip(scaling.curves, canvas.LINES, strict=False):
@@ -97,8 +95,7 @@ def _key(scaling: Scaling, row: Row) -> Key:
 def _called(result: Result, row: Row) -> str:
     if "members" in row:
         noun = result.noun if isinstance(result, TreeResult) else "clade"
-        members = name_some((shorten(name, 40) for name in row.members), 4)
-        return f"The scaling law of the {noun} of {members}"
+        return f"The scaling law of the {noun} of {group_name(row.members, each=30)}"
     name = shorten(row.name, 40)
     return (
         f"The scaling law of {text.tree_called(name)}"

@@ -19,7 +19,7 @@ BUILDERS = {
 }
 CANDIDATES = {
     "clades": "The candidates were found by searches with and without each named clade.",
-    "groups": "The candidates were the arrangements of the named groups.",
+    "groups": "The candidates were the best trees found for each arrangement of the named groups.",
 }
 CONSENSUS_RULES = {"majority": "majority-rule", "extended": "extended majority-rule"}
 DATA_TYPES = {"dna": "nucleotide ", "protein": "amino-acid ", "discrete": "discrete "}
@@ -34,8 +34,9 @@ def methods_paragraph(result: Result) -> str:
     sentences = [*opening.get(result.analysis, _region)(result), _measures(result)]
     sentences += _resampling(result) if result.diagnostics["scales"] else []
     if result.analysis == "test" and (test := deciding_measure(settings["measures"])):
+        tested = "Clades" if settings.get("candidates") == "clades" else "Trees"
         sentences.append(
-            f"Trees were tested by {heading(test)} at the {100 * settings['level']:g}% level."
+            f"{tested} were tested by {heading(test)} at the {100 * settings['level']:g}% level."
         )
     if result.analysis != "test" and settings.get("outgroup"):
         sentences.append(f"The tree was rooted on {name_some(settings['outgroup'], 10)}.")
@@ -68,12 +69,11 @@ def _test(result: Result) -> Iterator[str]:
     if settings.get("candidates") in CANDIDATES:
         yield CANDIDATES[settings["candidates"]]
     if model := settings.get("model"):
-        fitted = (
-            "model parameters and branch lengths" if settings.get("refit") else "branch lengths"
-        )
+        copies = ", with a copy for each gene" * bool(result.input.get("n_genes"))
         yield (
-            f"Site log-likelihoods were computed under the {model} model (Felsenstein 1981), with "
-            f"{fitted} optimised for each tree."
+            f"Site log-likelihoods (Felsenstein 1981) were computed under the {model} model"
+            f"{copies}. Branch lengths were optimised on each tree, and the model parameters on "
+            f"{'each' if settings.get('refit') else 'the best'} tree."
         )
     else:
         yield "The site log-likelihoods were computed beforehand [name the program and the model]."

@@ -39,7 +39,7 @@ FIGURE_TITLES = {
 FIGURE_BEFORE = {
     "trees": ("p-values",),
     "hypotheses": ("p-values",),
-    "clades": ("tree", "best-trees"),
+    "clades": ("p-values", "tree", "best-trees"),
     "genes": ("genes",),
 }
 HOW_TO_READ = (
@@ -93,7 +93,7 @@ def _figure(name: str, svg: str) -> Html:
     drawing = re.sub(r"<metadata>.*?</metadata>", "", svg[svg.index("<svg") :], count=1, flags=re.S)
     # The names of groups repeat from one figure to the next.
     drawing = re.sub(r'<g id="[^"]*"', "<g", drawing)
-    highlighted = "trees" if name in FIGURE_BEFORE["clades"] else None
+    highlighted = "trees" if name in ("tree", "best-trees") else None
     return tag("figure", Html(drawing), id=name, aria_label=FIGURE_TITLES[name], class_=highlighted)
 
 

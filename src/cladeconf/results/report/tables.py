@@ -1,19 +1,17 @@
 """A result's tables as HTML."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cladeconf.errors import name_some
 from cladeconf.results import text
 from cladeconf.results.base import Result
-from cladeconf.results.names import shorten
+from cladeconf.results.names import group_name, shorten
 from cladeconf.results.region import RegionResult
 from cladeconf.results.report.markup import Html, tag
 from cladeconf.results.rows import Row
 from cladeconf.results.support import TreeResult
 from cladeconf.results.topology import TopologyResult, deciding_measure
 
-MAX_NAMES = 4
 MAX_GENE_COLUMNS = 8
 
 
@@ -122,11 +120,14 @@ def _test_tables(
         *(lead(*item) for item in trees[1 : MAX_GENE_COLUMNS + 1]),
     ]
     title = f"Genes, and the lead in lnL that each gives {text.tree_called(trees[0][1].name)}"
-    return [
+    tables = [
         Table("trees", "Trees", [_name("tree"), *common, *values, NOTE], trees),
         Table("clades", "Clades", [Field("clade", _members), *common, *values, NOTE], clades),
         Table("genes", title, genes, [(None, gene) for gene in result.genes]),
     ]
+    if result.settings.get("candidates") == "clades":
+        tables[:2] = tables[1], replace(tables[0], title="The trees that the searches found")
+    return tables
 
 
 NOTE = Field("note", lambda row: "†" * bool(row.remarks))
@@ -137,8 +138,7 @@ def _name(heading: str) -> Field:
 
 
 def _members(row: Row) -> str:
-    names = [*map(shorten, row.members[:MAX_NAMES]), *row.members[MAX_NAMES:]]
-    return name_some(names, MAX_NAMES)
+    return group_name(row.members)
 
 
 def _numeric(heading: str, number: Callable[[Row], float], form: str) -> Field:
