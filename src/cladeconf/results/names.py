@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from cladeconf.errors import name_some
+from cladeconf.results.rows import Row
+from cladeconf.results.text import tree_called
 
 MAX_NAME = 60
 
@@ -29,6 +31,11 @@ def visible(content: str) -> str:
 def shorten(name: str, most: int = MAX_NAME) -> str:
     """Make a name visible, and drop its middle if it is long: similar names differ at an end."""
     return visible(name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}")
+
+
+def tree_label(row: Row) -> str:
+    """Name a tree, with its arrangement of groups if it stands for one."""
+    return f"{tree_called(row.name)} {row.get('arrangement', '')}".rstrip()
 
 
 def group_name(members: Sequence[str], most: int = 4, each: int = MAX_NAME) -> str:

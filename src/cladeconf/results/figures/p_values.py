@@ -15,7 +15,7 @@ from cladeconf.results.figures.canvas import BLUE, GREEN, GREY, INK, RED, SMALL
 from cladeconf.results.figures.clade_labels import NOTED, SIGNS, is_noted
 from cladeconf.results.figures.key import Key, meanings, symbol
 from cladeconf.results.figures.lettering import width_of, write
-from cladeconf.results.names import group_name, shorten
+from cladeconf.results.names import group_name, shorten, tree_label
 from cladeconf.results.region import RegionResult
 from cladeconf.results.rows import Row
 from cladeconf.results.scaling import ERRORS
@@ -59,9 +59,7 @@ def plot_tree_tests(result: TopologyResult, ax: Axes | None = None) -> Figure:
             key.remarks.append(
                 f"Of the others, {sum(row.rejected for row in rest):,} are rejected."
             )
-    names = [
-        group_name(row.members, 2, 14) if of_clades else text.tree_called(row.name) for row in rows
-    ]
+    names = [group_name(row.members, 2, 14) if of_clades else tree_label(row) for row in rows]
     ax = _draw(ax, names, rows, measures, columns, key, level)
     for place in kept:
         ax.axhspan(place - 0.5, place + 0.5, color=canvas.SHADE, linewidth=0, zorder=0)

@@ -17,7 +17,7 @@ from cladeconf.results.figures.layout import depths, lay_out
 from cladeconf.results.figures.lettering import width_of, write
 from cladeconf.results.figures.supports import MAX_TIPS, OVERVIEW_TIPS
 from cladeconf.results.figures.tree import DIAMOND, DISPUTED, DOT, FOOT, MARKED, Diagram, draw_tree
-from cladeconf.results.names import shorten
+from cladeconf.results.names import shorten, tree_label
 from cladeconf.results.rows import Row
 from cladeconf.results.topology import TopologyResult, deciding_measure
 
@@ -82,14 +82,18 @@ def _most_telling(result: TopologyResult) -> list[Row]:
     if result.settings.get("candidates") != "clades":
         return ranked[:N_TREES]
     sides: dict[tuple[int, bool], str] = {}
-    for row in ranked:
-        for number, clade in enumerate(result.clades):
-            sides.setdefault((number, row.name in clade.trees), row.name)
+    trees = read_trees([row.topology for row in ranked])
+    taxa = TaxonSet(trees[0].taxa)
+    asked = {taxa.split(taxa.group(clade.members)) for clade in result.clades}
+    for row, tree in zip(ranked, trees, strict=True):
+        held = set(taxa.splits(tree))
+        for split in asked:
+            sides.setdefault((split, split in held), row.name)
     return [row for row in ranked if row.name in sides.values()][:N_TREES]
 
 
 def _title(result: TopologyResult, row: Row, test: str | None) -> list[str]:
-    name = shorten(text.tree_called(row.name), 40)
+    name = shorten(tree_label(row), 40)
     best = min(result.trees, key=lambda tree: tree.delta)
     standing = "best" if row is best else f"ΔlnL {row.delta:.2f}"
     standing = "tied with the best" if best.name in row.tied_with else standing

@@ -18,7 +18,7 @@ BUILDERS = {
     "ml": "a heuristic search for maximum likelihood (Felsenstein 1981)",
 }
 CANDIDATES = {
-    "clades": "The candidates were found by searches with and without each named clade.",
+    "clades": "Each named clade was tested on the trees that searches with and without it found.",
     "groups": "The candidates were the best trees found for each arrangement of the named groups.",
 }
 CONSENSUS_RULES = {"majority": "majority-rule", "extended": "extended majority-rule"}

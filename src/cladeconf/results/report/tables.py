@@ -134,7 +134,7 @@ NOTE = Field("note", lambda row: "†" * bool(row.remarks))
 
 
 def _name(heading: str) -> Field:
-    return Field(heading, lambda row: shorten(row.name))
+    return Field(heading, lambda row: shorten(f"{row.name} {row.get('arrangement', '')}".rstrip()))
 
 
 def _members(row: Row) -> str:
