@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
-from cladeconf.arrays import Floats
+from cladeconf.arrays import Bools, Floats
 from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.engine import Engine
 from cladeconf.model.rearrangements import Links, Move, MoveTable, Rearrangements
@@ -54,6 +55,13 @@ class Neighbourhood:
     def gains(self) -> Floats:
         """What each move gains on the data themselves."""
         return np.array([row @ self.data.counts for row in self.leads])
+
+    def tree_after(self, chosen: Bools) -> frozenset[int]:
+        """Return the splits of the centre after some moves with disjoint regions."""
+        splits = self.centre.topology
+        for move in compress(self.moves, chosen):
+            splits = move.on(splits)
+        return splits
 
     def table(self) -> MoveTable:
         return MoveTable.of(self.tree, self.moves, self.links)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cladeconf.arrays import Floats, Ints
+from cladeconf.arrays import Bools, Floats
 from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
 from cladeconf.model.forest import Forest
 from cladeconf.model.rearrangements import Move, best_combinations, combine
@@ -23,7 +23,7 @@ LARGEST_SCALE = 2.1
 PILOT_SCALES, PILOT_REPLICATES = (1, 2), 1000
 # The wins in a pilot that make it worth trying the moves beside one.
 PROMISING = 3
-MOST_ROUNDS = 6
+MOST_ROUNDS = 4
 MOVES_PER_TAXON = 8
 MOST_VALUES = 2**27
 
@@ -45,12 +45,11 @@ class Rell:
         inner[:] = self.data.without_empty(inner)
         return Forest(parents, lengths)
 
-    def wins(self, rng: np.random.Generator) -> Ints:
-        """Count how often pilot replicates clearly favour each move."""
+    def pilot(self, rng: np.random.Generator) -> Bools:
+        """Say which moves each of some trial replicates clearly favours."""
         gains = np.concatenate(self.pooled.draw(rng, PILOT_REPLICATES, PILOT_SCALES))
         gains -= (TIED * np.diff(self.table.starts)).astype(np.float32)
-        counts: Ints = best_combinations(self.table, gains, len(self.data.taxa)).sum(axis=0)
-        return counts
+        return best_combinations(self.table, gains, len(self.data.taxa))
 
 
 def explore(
@@ -69,7 +68,7 @@ def explore(
         MOST_VALUES // (MOST_ROUNDS * data.alignment.n_sites),
     )
     for number in range(1, MOST_ROUNDS + 2):
-        wins = Rell(around, scheme).wins(runner.rng(stage, number))
+        wins = Rell(around, scheme).pilot(runner.rng(stage, number)).sum(axis=0)
         kept.update(around.moves[place] for place in np.flatnonzero(wins))
         known, new = set(around.moves), set[Move]()
         for place in np.argsort(-wins, kind="stable")[: np.count_nonzero(wins >= PROMISING)]:

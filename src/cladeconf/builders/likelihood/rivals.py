@@ -1,24 +1,28 @@
 """Finds the trees to test: those for and against a clade, or each arrangement of some groups."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
 
 from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
+from cladeconf.builders.likelihood.rell import Rell, explore
 from cladeconf.builders.likelihood.search import SAME, Search
 from cladeconf.model.rearrangements import Move
-from cladeconf.resampling.problem import Sampler
 from cladeconf.resampling.runner import Runner
+from cladeconf.resampling.schemes import Scheme
 
-TREES_PER_SIDE = 20
-EXTENDED_MOVES = 5
+LEADING_MOVES = 6
+MOST_WINNERS = 30
+# A rival keeps its changes in other regions if they gain this much, as they then depend on it.
+NEEDED_ELSEWHERE = 1.0
 REPLICATE_SCALES = (1, 1, 1, 2) * 4
 
 
 def for_and_against(
-    data: Data, splits: Sequence[int], sampler: Sampler, runner: Runner
+    data: Data, splits: Sequence[int], scheme: Scheme, runner: Runner
 ) -> tuple[Fit, list[list[frozenset[int]]]]:
     """Return the best tree and, for each split, good trees with and without it.
 
@@ -28,45 +32,53 @@ def for_and_against(
     free = Search(data)
     found = free.run(runner, "search")
     best, sides = found.best, []
-    nearby = runner.map("replicate searches", partial(free.nearby, best, sampler), REPLICATE_SCALES)
+    nearby = runner.map("replicate searches", partial(free.nearby, best, scheme), REPLICATE_SCALES)
     seeds = [*(fit.topology for fit in found.optima), *nearby]
     for number, split in enumerate(splits, start=1):
         search = Search(data, forbidden=split) if split in best.branches else Search(data, [split])
         stage = f"clade {number}"
         other = search.run(runner, stage, found.best)
-        climb = partial(search.nearby, other.best, sampler)
+        climb = partial(search.nearby, other.best, scheme)
         seeds += runner.map(f"{stage}, replicate searches", climb, REPLICATE_SCALES)
         seeds += [other.best.topology, *(fit.topology for fit in other.optima)]
         sides.append(other.best)
-    leaders, pools = [[best.topology, side.topology] for side in sides], []
+    pools = []
     best = max(best, *sides, key=lambda fit: fit.lnl)
     around = Neighbourhood(data, best)
-    around.add(around.tree.interchanges(), runner, "nearest trees")
-    around.add_trees([found.best.topology, *seeds], runner, "visited trees")
-    for number, (split, trees) in enumerate(zip(splits, leaders, strict=True), start=1):
-        leading = _across(around, split)[:EXTENDED_MOVES]
-        further = (move for each in leading for move in around.tree.interchanges(each))
-        around.add(further, runner, f"clade {number}, further trees")
-        across = _across(around, split)[:TREES_PER_SIDE]
-        # These cannot be combined with any move to the other side, so they compete with all.
-        regions = [set(around.tree.region(move)) for move in across]
-        beside = [
-            move
-            for move in _by_promise(around)
-            if not _changes(move, split)
-            and not any(region.isdisjoint(around.tree.region(move)) for region in regions)
-        ]
-        trees += [move.on(best.topology) for move in across + beside[:TREES_PER_SIDE]]
+    explore(around, [found.best.topology, *seeds], scheme, runner, "rival trees")
+    for number, (split, side) in enumerate(zip(splits, sides, strict=True), start=1):
+        stage = f"clade {number}, rival trees"
+        leading = _across(around, split)[:LEADING_MOVES]
+        around.add(
+            (move for each in leading for move in around.tree.interchanges(each)), runner, stage
+        )
+        across, gains = _across(around, split), dict(zip(around.moves, around.gains, strict=True))
+        leading = [max(across, key=gains.__getitem__), *across[:LEADING_MOVES]]
+        trees = [best.topology, *(move.on(best.topology) for move in leading)]
+        if side.lnl > best.lnl + gains[leading[0]] + NEEDED_ELSEWHERE:
+            trees.append(side.topology)
+        trees += _local_winners(around, leading, scheme, runner.rng(stage))
         pools.append(list(dict.fromkeys(trees)))
     return best, pools
 
 
-def _changes(move: Move, split: int) -> bool:
-    return split in move.removed or split in move.added
+def _local_winners(
+    around: Neighbourhood, leading: Sequence[Move], scheme: Scheme, rng: np.random.Generator
+) -> list[frozenset[int]]:
+    """Return the trees that replicates most often favour, of those that differ where moves do."""
+    nodes = {node for move in leading for node in around.tree.region(move)}
+    local = copy(around)
+    local.keep([i for i, move in enumerate(around.moves) if nodes >= {*around.tree.region(move)}])
+    if not local.moves:
+        return []
+    chosen, counts = np.unique(Rell(local, scheme).pilot(rng), axis=0, return_counts=True)
+    return [
+        local.tree_after(chosen[row]) for row in np.argsort(-counts, kind="stable")[:MOST_WINNERS]
+    ]
 
 
 def _across(around: Neighbourhood, split: int) -> list[Move]:
-    return [move for move in _by_promise(around) if _changes(move, split)]
+    return [move for move in _by_promise(around) if split in move.removed | move.added]
 
 
 def _by_promise(around: Neighbourhood) -> list[Move]:

@@ -172,9 +172,7 @@ class Search:
         centre, gains = around.centre, around.gains[None].astype(np.float32)
         if not np.any(gains > SAME):
             return None
-        splits = centre.topology
-        for place in np.flatnonzero(best_combinations(around.table(), gains, len(self.data.taxa))):
-            splits = around.moves[place].on(splits)
+        splits = around.tree_after(best_combinations(around.table(), gains, len(self.data.taxa))[0])
         reached = self._with_own_model(self.from_splits(splits, centre), FINE)
         return reached if reached.lnl > centre.lnl + FINE else None
 
