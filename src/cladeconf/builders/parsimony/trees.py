@@ -21,7 +21,7 @@ from cladeconf.model.tree import Tree
 from cladeconf.resampling.runner import Runner
 
 BATCH_SECONDS = 0.2
-RATCHET_SECONDS = 120
+RATCHET_SECONDS = 60
 MOST_SEARCHES, MOST_CYCLES = 8, 50
 NO_INFORMATION = (
     "No site is informative for parsimony, which takes two states that are each in at least two "
@@ -82,16 +82,10 @@ class ParsimonyTrees(Builder):
         return back
 
     def estimate(self, runner: Runner) -> Estimate:
-        affordable = RATCHET_SECONDS / self.cost
+        affordable = RATCHET_SECONDS / (2 * self.cost)  # A cycle is two searches.
         n_searches = int(np.clip(affordable // MOST_CYCLES, 2, MOST_SEARCHES))
         n_cycles = int(min(affordable / n_searches, MOST_CYCLES))
-        searches = list(
-            runner.map(
-                "parsimony ratchet",
-                lambda rng, _: ratchet(rng, self.patterns, n_cycles, self.unconstrained),
-                range(n_searches),
-            )
-        )
+        searches = list(runner.map("parsimony ratchet", self._ratchet, [n_cycles] * n_searches))
         found = reduce(Shortest.pooled, searches)
         n_hits = sum(each.length == found.length for each in searches)
         notes = [] if self.patterns.n_informative else [NO_INFORMATION]
@@ -107,6 +101,9 @@ class ParsimonyTrees(Builder):
             )
         tree = self._tree(found.changes)
         return Estimate(tree, found.length, notes, details=self._indices(found.length))
+
+    def _ratchet(self, rng: np.random.Generator, n_cycles: int) -> Shortest:
+        return ratchet(rng, self.patterns, n_cycles, self.unconstrained)
 
     def _tree(self, changes: Branches) -> Tree:
         taxa = self.taxa
