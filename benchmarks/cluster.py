@@ -1,21 +1,38 @@
-"""`cladeconf cluster` beside pvclust."""
+"""`cladeconf cluster` beside pvclust, in CPU seconds, and on a very large table."""
 
 import subprocess
+import sys
+import time
+import timeit
 
 import numpy as np
 
 import cladeconf
-from benchmarks.timing import peer, real_file, report_ratio, time_call
+from benchmarks.timing import peer, real_file, report_limit, report_ratio, run_command, time_call
 
 PVCLUST = (
     "library(pvclust); x <- read.csv('{path}', row.names=1);"
-    "cat(system.time(pvclust(x, nboot={count}, method.dist='{distance}',"
-    " use.cor='{use}', quiet=TRUE))[3])"
+    "cat(sum(system.time(pvclust(x, nboot={count}, method.dist='{distance}',"
+    " use.cor='{use}', quiet=TRUE))[1:2]))"
 )
 OTHERS = ("abscor", "uncentered", "euclidean", "manhattan", "canberra", "maximum", "binary")
 
 
+LARGE = (
+    "import cladeconf; from benchmarks.cluster import grouped_columns;"
+    "cladeconf.cluster_support(grouped_columns(20_000, 1000), replicates=100, threads=2, seed=1)"
+)
+
+
 def run(scratch):
+    beside_pvclust(scratch)
+    memory = []
+    seconds = time_call(lambda: memory.append(run_command(sys.executable, "-c", LARGE)), repeats=1)
+    report_limit("20,000 x 1000, two threads, 10 x 100 replicates a scale", 10 * seconds, 1200)
+    report_limit("20,000 x 1000, memory", memory[0], 4, "GB")
+
+
+def beside_pvclust(scratch):
     rscript, lung = peer("Rscript", "apt install r-cran-pvclust"), real_file("tables/lung.csv")
     if not rscript:
         return
@@ -24,7 +41,10 @@ def run(scratch):
         script = PVCLUST.format(path=path, count=count, distance=distance, use=use)
         theirs = float(subprocess.check_output([rscript, "-e", script], stderr=subprocess.DEVNULL))
         options = {"distance": distance, "scales": "narrow", "replicates": 1000, "threads": 1}
-        ours = time_call(lambda: cladeconf.cluster_support(path, **options), 1 + (target == 100))
+        timer = timeit.Timer(
+            lambda: cladeconf.cluster_support(path, **options), timer=time.process_time
+        )
+        ours = min(timer.repeat(1 + (target == 100), 1))
         report_ratio(f"{name}, {distance}", ours, theirs * 1000 / count, target)
 
     if lung:

@@ -80,7 +80,7 @@ def _pairwise_sums(
     _add_units(values, present, np.arange(len(values)), weights, 1.0, drawn, factors, own)
     for j in range(len(sums)):
         for part in range(3):
-            for i in range(own.shape[1]):
+            for i in range(values.shape[1]):
                 sums[j, part, i] = own[part, i]
         lacking = gaps[starts[j] : starts[j + 1]]
         _add_units(values, present, lacking, weights, -1.0, drawn, factors, sums[j])
@@ -104,8 +104,8 @@ def _add_units(
         size += weights[unit] > 0
     factors[size : size + 4] = 0
     for k in range(0, size, 4):
-        four: tuple[int, ...] = drawn[k], drawn[k + 1], drawn[k + 2], drawn[k + 3]
-        theirs: tuple[float, ...] = factors[k], factors[k + 1], factors[k + 2], factors[k + 3]
+        four = drawn[k], drawn[k + 1], drawn[k + 2], drawn[k + 3]
+        theirs = factors[k], factors[k + 1], factors[k + 2], factors[k + 3]
         for i in range(values.shape[1]):
             count = total = squares = 0.0
             for place in range(4):
