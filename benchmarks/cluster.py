@@ -8,7 +8,8 @@ import timeit
 import numpy as np
 
 import cladeconf
-from benchmarks.timing import peer, real_file, report_limit, report_ratio, run_command, time_call
+from benchmarks.parsimony import seconds_and_memory
+from benchmarks.timing import peer, real_file, report_limit, report_ratio
 
 PVCLUST = (
     "library(pvclust); x <- read.csv('{path}', row.names=1);"
@@ -26,10 +27,9 @@ LARGE = (
 
 def run(scratch):
     beside_pvclust(scratch)
-    memory = []
-    seconds = time_call(lambda: memory.append(run_command(sys.executable, "-c", LARGE)), repeats=1)
+    seconds, memory = seconds_and_memory(sys.executable, "-c", LARGE)
     report_limit("20,000 x 1000, two threads, 10 x 100 replicates a scale", 10 * seconds, 1200)
-    report_limit("20,000 x 1000, memory", memory[0], 4, "GB")
+    report_limit("20,000 x 1000, memory", memory, 4, "GB")
 
 
 def beside_pvclust(scratch):

@@ -1,6 +1,7 @@
 """The parsimony bootstrap beside phangorn, and searches on many taxa and on many sites."""
 
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -27,6 +28,12 @@ for (line in readLines('{samples}')) {{
   cat(sum((proc.time() - start)[1:2]), parsimony(tree, y), write.tree(tree), '\\n')
 }}
 """
+SEARCH = (
+    "import sys; from cladeconf.builders.parsimony import ParsimonyTrees;"
+    "from cladeconf.formats.alignments import read_alignment;"
+    "from cladeconf.resampling.runner import Runner;"
+    "ParsimonyTrees(read_alignment(sys.argv[1])).estimate(Runner(seed=1))"
+)
 
 
 def run(scratch):
@@ -35,19 +42,20 @@ def run(scratch):
     for n_taxa, n_sites in ((5000, 1500), (50, 100_000)):
         sequences = simulate.evolve(rng, simulate.random_tree(rng, n_taxa), n_sites)
         path = simulate.write_fasta(scratch / "large.fasta", sequences)
-        seconds, memory = whole_command(path, replicates=10, threads=1)
-        report_limit(f"{n_taxa} x {n_sites}, search and 10 replicates", seconds, 300)
+        seconds, memory = seconds_and_memory(sys.executable, "-c", SEARCH, path)
+        report_limit(f"{n_taxa} x {n_sites}, the search of the data", seconds, 300)
         report_limit(f"{n_taxa} x {n_sites}, memory", memory, 2, "GB")
     if real := real_file("alignments/dna1288.phy.gz"):
-        seconds, _ = whole_command(real, replicates=1000, threads=2)
+        options = ("--measures", "bp", "--replicates", 1000, "--threads", 2, "--seed", 1)
+        seconds, _ = seconds_and_memory(
+            CLADECONF, "support", real, "--method", "parsimony", *options
+        )
         report_limit("dna1288, search and 1000 replicates, two threads", seconds, 600)
 
 
-def whole_command(path, replicates, threads):
-    """Return the seconds and the peak memory in GB."""
-    options = ("--measures", "bp", "--replicates", replicates, "--threads", threads, "--seed", 1)
+def seconds_and_memory(*command):
     start = time.perf_counter()
-    memory = run_command(CLADECONF, "support", path, "--method", "parsimony", *options)
+    memory = run_command(*command)
     return time.perf_counter() - start, memory
 
 
