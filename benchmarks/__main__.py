@@ -3,7 +3,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-SUITES = ("topology", "regions", "support", "cluster")
+SUITES = (
+    "topology",
+    "regions",
+    "support",
+    "cluster",
+    "likelihood",
+    "parsimony",
+    "figures",
+    "batch",
+)
 
 for suite in sys.argv[1:] or SUITES:
     print(f"\n## {suite}")

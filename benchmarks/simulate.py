@@ -36,7 +36,7 @@ def interchange(rng, tree):
     return tree
 
 
-def evolve(rng, tree, n_sites, letters="ACGT"):
+def evolve(rng, tree, n_sites, letters="ACGT", rates=1.0):
     """Return a sequence for each taxon, with all changes equally likely (Jukes-Cantor)."""
     size, alphabet = len(letters), np.frombuffer(letters.encode(), dtype=np.uint8)
     sequences, stack = {}, [(tree, rng.integers(size, size=n_sites))]
@@ -46,9 +46,16 @@ def evolve(rng, tree, n_sites, letters="ACGT"):
             sequences[node] = alphabet[states].tobytes().decode()
             continue
         for child, length in node:
-            redrawn = rng.random(n_sites) > np.exp(-length * size / (size - 1))
+            redrawn = rng.random(n_sites) > np.exp(-length * rates * size / (size - 1))
             stack.append((child, np.where(redrawn, rng.integers(size, size=n_sites), states)))
     return sequences
+
+
+def letters_of(alignment):
+    """Return an alignment's sequences, with a gap for any ambiguity."""
+    codes = np.minimum(alignment.codes, len(alignment.states))[:, alignment.pattern_of_site]
+    letters = np.array([*alignment.states, "-"])[codes]
+    return dict(zip(alignment.taxa, map("".join, letters), strict=True))
 
 
 def write_fasta(path, sequences):

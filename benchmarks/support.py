@@ -31,7 +31,7 @@ def run(scratch):
         ("1000 x 2000", simulate.evolve(rng, simulate.random_tree(rng, 1000), 2000), 256, 20, 5),
     ]
     if real := real_file("alignments/laurasiatherian.fasta"):
-        cases.insert(0, ("47 x 3179", letters_of(read_alignment(real)), 10_000, 1000, 10))
+        cases.insert(0, ("47 x 3179", simulate.letters_of(read_alignment(real)), 10_000, 1000, 10))
     for name, sequences, count, peer_count, target in cases:
         ours = per_replicate(sequences, count)
         for program, theirs in peer_times(scratch, sequences, peer_count):
@@ -68,11 +68,6 @@ def run(scratch):
         )
         report_limit("dna1288, default command", seconds, 600)
         report_limit("dna1288, memory", memory[0], 2, "GB")
-
-
-def letters_of(alignment):
-    letters = np.array(list(alignment.states))[alignment.codes[:, alignment.pattern_of_site]]
-    return dict(zip(alignment.taxa, map("".join, letters), strict=True))
 
 
 def with_gaps(rng, letters):

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.parsimony import phangorn_replicates
 from benchmarks.timing import peer, real_file
 from calibration.sampling import new_seed, stream
-from calibration.tables import print_header, print_row
+from calibration.tables import compare_shares, print_header, print_row
 from cladeconf import clade_support
 from cladeconf.builders.parsimony import ParsimonyTrees, fitch
 from cladeconf.formats.alignments import read_alignment
@@ -50,17 +50,11 @@ def compare(rscript, scratch, path):
     splits = [builder.taxa.split(builder.taxa.group(row.members)) for row in rows]
     theirs, as_given = (np.array([found[s] for s in splits]) for found in (contracted, binary))
 
-    difference = ours / OUR_REPLICATES - theirs / PEER_REPLICATES
-    pooled = (ours + theirs) / (OUR_REPLICATES + PEER_REPLICATES)
-    se = np.sqrt(pooled * (1 - pooled) * (1 / OUR_REPLICATES + 1 / PEER_REPLICATES))
-    z = difference[se > 0] / se[se > 0]
     print_row(
         path.stem,
         ", ".join(f"{length} in {n} of {N_SEEDS}" for length, n in sorted(lengths.items())),
         len(rows),
-        f"{np.abs(difference).max():.3f}",
-        f"{np.abs(z).max():.1f}",
-        f"{np.sqrt(np.mean(z**2)):.2f}",
+        *compare_shares(ours, OUR_REPLICATES, theirs, PEER_REPLICATES),
         f"{np.abs(ours / OUR_REPLICATES - as_given / PEER_REPLICATES).max():.3f}",
     )
 

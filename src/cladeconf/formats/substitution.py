@@ -1,5 +1,6 @@
 """Names of substitution models as IQ-TREE spells them, and PAML's files of amino-acid rates."""
 
+import os
 import re
 from dataclasses import replace
 from itertools import islice
@@ -48,10 +49,10 @@ def parse_model(text: str | None, data_type: str) -> Substitution:
 def _matrix(name: str, numbers: str | None, data_type: str) -> Substitution:
     key = ALIASES.get(name.lower(), name.lower())
     known = {each.lower(): (each, kind) for kind, names in NAMES.items() for each in names}
-    if key not in known and not Path(name).is_file():
+    if key not in known and not os.path.isfile(name):  # noqa: PTH113 (Path raises on long text)
         files = ", or a file in PAML's format" * (data_type == "protein")
         raise InputError(
-            f"model: {name!r} is unknown. For {data_type} data choose from "
+            f"model: {excerpt(name, 80)} is unknown. For {data_type} data choose from "
             f"{', '.join(NAMES[data_type])}{files}, with any of +F, +I and +G."
         )
     matrix, kind = known.get(key, (name, "protein"))

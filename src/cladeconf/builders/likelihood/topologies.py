@@ -9,11 +9,15 @@ from cladeconf.arrays import Floats
 from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.engine import Engine
 from cladeconf.builders.likelihood.model_fitting import fit_model
-from cladeconf.builders.likelihood.search import FINAL, FIRST_LENGTH, ROUGH
+from cladeconf.builders.likelihood.search import FINAL, FINE, FIRST_LENGTH, ROUGH
+from cladeconf.model.topology import Branches
 from cladeconf.resampling.runner import Runner
 
 BLOCK_SECONDS = 0.05
 PASSES_PER_FIT = 50
+# The lengths of a poor tree can have several optima if one is this long and another is 0.
+SATURATING = 1.0
+RANDOM_STARTS = 3
 
 
 def fit_topologies(
@@ -65,13 +69,29 @@ def _best(fits: Sequence[tuple[Fit, Floats]]) -> Fit:
 def _fit(
     engine: Engine, like: Fit, topology: frozenset[int], tolerance: float, *, with_model: bool
 ) -> tuple[Fit, Floats]:
-    engine.set_branches({split: like.branches.get(split, FIRST_LENGTH) for split in topology})
-    if with_model:
+    if engine.values is not like.values:
         engine.set_values(like.values)
+    fit = _from_lengths(engine, dict.fromkeys(topology, FIRST_LENGTH), tolerance)
+    own = np.array([fit.branches[split] for split in topology - like.topology])
+    if max(fit.branches.values()) > SATURATING and not engine.data.without_empty(own).all():
+        splits, rng = sorted(topology), np.random.default_rng(0)
+        starts = [[like.branches.get(split, FIRST_LENGTH) for split in splits]]
+        starts += rng.exponential(0.2, (RANDOM_STARTS, len(splits))).tolist()
+        others = (
+            _from_lengths(engine, dict(zip(splits, s, strict=True)), tolerance) for s in starts
+        )
+        engine.set_branches(max(fit, *others, key=lambda each: each.lnl).branches)
+    if with_model:
         fit_model(engine, tolerance)
     else:
         engine.smooth(tolerance)
     return engine.fit(), engine.sites()
+
+
+def _from_lengths(engine: Engine, branches: Branches, tolerance: float) -> Fit:
+    engine.set_branches(branches)
+    engine.smooth(max(tolerance, FINE))
+    return engine.fit()
 
 
 def _fit_block(
