@@ -111,7 +111,7 @@ def test_groups_as_people_type_them(sequences, tmp_path, text):
     (tmp_path / "groups").write_bytes(text.encode())
     result = topology_test(sequences, groups=tmp_path / "groups", model="JC", **QUICK)
     assert result.trees == topology_test(sequences, groups=GROUPS, model="JC", **QUICK).trees
-    assert min(result.trees, key=lambda row: row.delta).arrangement == "(ab,(c,de),fg)"
+    assert min(result.trees, key=lambda row: row.delta).arrangement == "((ab, (c, de)), fg)"
     assert len(result.trees) == len(result.clades) == 3
 
 

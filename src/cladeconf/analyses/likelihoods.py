@@ -110,12 +110,13 @@ def _given(source: Any, taxa: TaxonSet) -> tuple[list[str], list[frozenset[int]]
 
 
 def _arrangements(named: Mapping[str, int], taxa: TaxonSet) -> tuple[list[str], list[int]]:
-    """Return each arrangement written in the groups' names, and the clades that they differ in."""
+    """Return each arrangement in the groups' names and rooted on the last, and the clades."""
     of_groups = TaxonSet(named)
     shapes = [
         sorted(clade for clade in clades if not of_groups.is_trivial(clade))
         for clades in rivals.arrangements([1 << group for group in range(len(named))])
     ]
-    names = [format_newick(tree_of(of_groups, shape)).rstrip(";") for shape in shapes]
+    rooted = (tree_of(of_groups, shape).rerooted(len(named) - 1) for shape in shapes)
+    names = [format_newick(tree, separator=", ").rstrip(";") for tree in rooted]
     unions = (of_groups.members(of_groups.clade(clade)) for shape in shapes for clade in shape)
     return names, list(dict.fromkeys(sum(map(named.__getitem__, union)) for union in unions))

@@ -127,7 +127,7 @@ def _weight(comments: list[str]) -> float:
     return weight
 
 
-def format_newick(tree: Tree, labels: Mapping[int, str] | None = None) -> str:
+def format_newick(tree: Tree, labels: Mapping[int, str] | None = None, separator: str = ",") -> str:
     """Write a tree on one line. ``labels[node]`` is put after that node as it is, unquoted."""
     labels = labels or {}
     children, lengths = tree.children(), tree.lengths.tolist()
@@ -144,7 +144,7 @@ def format_newick(tree: Tree, labels: Mapping[int, str] | None = None) -> str:
             continue
         pending.append(")" + suffix)
         for child in reversed(children[node]):
-            pending += [child, ","]
+            pending += [child, separator]
         pending[-1] = "("
     return "".join(pieces)
 
