@@ -14,6 +14,7 @@ from benchmarks.timing import (
     report_limit,
     report_ratio,
     run_command,
+    seconds_and_memory,
     time_call,
     time_command,
 )
@@ -70,10 +71,9 @@ def run(scratch):
 
     large = simulate.evolve(rng, simulate.random_tree(rng, 500), 1500)
     command = (CLADECONF, "support", simulate.write_fasta(scratch / "500.fa", large))
-    memory = []
-    seconds = time_call(lambda: memory.append(run_command(*command, "--method", "ml")), 1)
+    seconds, memory = seconds_and_memory(*command, "--method", "ml")
     report_limit("500 x 1500, default supports", seconds, 600)
-    report_limit("500 x 1500, memory", memory[0], 2, "GB")
+    report_limit("500 x 1500, memory", memory, 2, "GB")
 
 
 def search(path, threads):

@@ -13,7 +13,7 @@ from benchmarks.timing import (
     real_file,
     report_limit,
     report_ratio,
-    run_command,
+    seconds_and_memory,
 )
 from cladeconf.builders.parsimony import ParsimonyTrees, fitch
 from cladeconf.formats.alignments import read_alignment
@@ -51,12 +51,6 @@ def run(scratch):
             CLADECONF, "support", real, "--method", "parsimony", *options
         )
         report_limit("dna1288, search and 1000 replicates, two threads", seconds, 600)
-
-
-def seconds_and_memory(*command):
-    start = time.perf_counter()
-    memory = run_command(*command)
-    return time.perf_counter() - start, memory
 
 
 def beside_phangorn(scratch):

@@ -10,7 +10,7 @@ from benchmarks.timing import (
     real_file,
     report_limit,
     report_ratio,
-    run_command,
+    seconds_and_memory,
     time_call,
     time_command,
 )
@@ -61,13 +61,9 @@ def run(scratch):
         report_limit(
             "Laurasiatherian, default command", time_command(CLADECONF, "support", real), 15
         )
-        memory = []
-        large = real.with_name("dna1288.phy.gz")
-        seconds = time_call(
-            lambda: memory.append(run_command(CLADECONF, "support", large)), repeats=1
-        )
+        seconds, memory = seconds_and_memory(CLADECONF, "support", real.with_name("dna1288.phy.gz"))
         report_limit("dna1288, default command", seconds, 600)
-        report_limit("dna1288, memory", memory[0], 2, "GB")
+        report_limit("dna1288, memory", memory, 2, "GB")
 
 
 def with_gaps(rng, letters):

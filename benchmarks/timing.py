@@ -53,6 +53,13 @@ def run_command(*arguments):
     return usage.ru_maxrss / 1e6
 
 
+def seconds_and_memory(*command):
+    """Return the wall time of a command, and its peak memory in GB."""
+    start = time.perf_counter()
+    memory = run_command(*command)
+    return time.perf_counter() - start, memory
+
+
 def time_command(*arguments, repeats=1):
     """Return the least wall time of several runs of a command."""
     return time_call(lambda: run_command(*arguments), repeats)

@@ -1,4 +1,4 @@
-"""Numba's options, set once, and the random numbers that kernels draw."""
+"""Numba's options, set once, and what all kernels share: extremes and random numbers."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,6 +6,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba import extending
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -45,6 +47,30 @@ def step(function: Function) -> Function:
 def vector_step(function: Function) -> Function:
     """Compile a `step` of a `vector_kernel`."""
     return _compile(function, _nrt=False, forceinline=True, fastmath=True)
+
+
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a function for kernels from a definition that types it and emits its LLVM code."""
+    return cast(Callable[..., Any], extending.intrinsic(definition))
+
+
+def _extreme(instruction: str) -> Callable[..., float]:
+    """Return a kernel's min or max. A loop that reduces by the built-in ones is not vectorised."""
+
+    def define(_: Any, first: Any, second: Any) -> Any:
+        def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            kind = values[0].type
+            signature = ir.FunctionType(kind, [kind, kind])
+            function = builder.module.declare_intrinsic(instruction, [kind], signature)
+            return builder.call(function, values, fastmath=("fast",))
+
+        widest = max(first, second)
+        return widest(widest, widest), emit
+
+    return intrinsic(define)
+
+
+smaller, larger = _extreme("llvm.minnum"), _extreme("llvm.maxnum")
 
 
 def new_stream(rng: np.random.Generator) -> Stream:

@@ -8,9 +8,9 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.builders.item_moments import NO_OVERLAP
-from cladeconf.builders.joining import larger, triangle_size
+from cladeconf.builders.joining import triangle_size
 from cladeconf.errors import InputError
-from cladeconf.jit import vector_kernel, vector_step
+from cladeconf.jit import larger, vector_kernel, vector_step
 
 NAMES = ("manhattan", "canberra", "maximum", "bray-curtis", "jaccard")
 MANHATTAN, CANBERRA, MAXIMUM, BRAY_CURTIS, JACCARD = range(len(NAMES))

@@ -5,15 +5,11 @@ clustering (Lance & Williams 1967) differ only in which pair is nearest and in h
 distances follow. A lower bound on each row spares most of the search for that pair.
 """
 
-from collections.abc import Callable
-from typing import Any, cast
 
 import numpy as np
-from llvmlite import ir
-from numba import extending
 
 from cladeconf.arrays import Floats, Ints
-from cladeconf.jit import vector_kernel, vector_step
+from cladeconf.jit import larger, smaller, vector_kernel, vector_step
 from cladeconf.model.forest import Forest
 
 RULES = ("nj", "bionj", "average", "complete", "single", "ward.D", "weighted", "centroid", "median")
@@ -21,25 +17,6 @@ NJ, BIONJ, AVERAGE, COMPLETE, SINGLE, WARD, WEIGHTED, CENTROID, MEDIAN = range(l
 
 FAR = 1e30
 TILE = 16
-
-
-def _extreme(instruction: str) -> Callable[[float, float], float]:
-    """Return a kernel's min or max. A loop that reduces by the built-in ones is not vectorised."""
-
-    def define(_: Any, first: Any, second: Any) -> Any:
-        def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-            kind = values[0].type
-            signature = ir.FunctionType(kind, [kind, kind])
-            function = builder.module.declare_intrinsic(instruction, [kind], signature)
-            return builder.call(function, values, fastmath=("fast",))
-
-        widest = max(first, second)
-        return widest(widest, widest), emit
-
-    return cast(Callable[[float, float], float], extending.intrinsic(define))
-
-
-smaller, larger = _extreme("llvm.minnum"), _extreme("llvm.maxnum")
 
 
 def triangle_size(n: int) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats, Ints, covariance_factor
 from cladeconf.confidence.score_tests import ScoreTests
-from cladeconf.jit import vector_kernel
+from cladeconf.jit import larger, vector_kernel
 from cladeconf.regions.winners import Winners, difference_spreads
 from cladeconf.resampling.pools import PooledSums
 from cladeconf.resampling.problem import Problem, Tally
@@ -170,7 +170,7 @@ def _wins(scores: Floats, n_candidates: int, tolerance: float) -> Floats:
             row = scores[group, replicate]
             best = row[0]
             for k in range(n_candidates):
-                best = max(best, row[k])
+                best = larger(best, row[k])
             enough = np.float32(best - tolerance)
             tied = 0
             for k in range(n_candidates):

@@ -8,11 +8,13 @@ compile time, by the length of a tuple called ``like``. A number, or one row, go
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any, cast
+from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+
+from cladeconf.jit import intrinsic
 
 LANES = 8
 ONE = (0,)
@@ -79,8 +81,7 @@ _define(max, _larger)
 _define(min, partial(_larger, order="<"))
 
 
-def _intrinsic(definition: Callable[..., Any]) -> Callable[..., float]:
-    return cast(Callable[..., float], extending.intrinsic(definition))
+_intrinsic: Callable[..., Callable[..., float]] = intrinsic
 
 
 def _pointers(context: Any, builder: Any, signature: Any, values: Any, count: int, to: Any) -> Any:

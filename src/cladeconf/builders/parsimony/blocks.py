@@ -6,11 +6,13 @@ therefore an LLVM vector, which becomes whatever registers the processor has.
 
 import operator
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+
+from cladeconf.jit import intrinsic
 
 WORDS = 8
 BITS = 64 * WORDS
@@ -49,8 +51,7 @@ _define(operator.xor, "xor")
 _define(operator.invert, "not_", 1)
 
 
-def _intrinsic(definition: Callable[..., Any]) -> Callable[..., int]:
-    return cast(Callable[..., int], extending.intrinsic(definition))
+_intrinsic: Callable[..., Callable[..., int]] = intrinsic
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -1,6 +1,5 @@
 """The most parsimonious trees of an alignment."""
 
-from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -13,10 +12,9 @@ from cladeconf.builders.parsimony.patterns import Patterns
 from cladeconf.builders.parsimony.ratchet import Shortest, ratchet
 from cladeconf.jit import new_stream
 from cladeconf.model.alignment import Alignment
-from cladeconf.model.consensus import tree_of
 from cladeconf.model.forest import Forest
 from cladeconf.model.splits import TaxonSet
-from cladeconf.model.topology import Branches, Constraints, obeys
+from cladeconf.model.topology import Branches, Constraints, obeys, to_tree
 from cladeconf.model.tree import Tree
 from cladeconf.resampling.runner import Runner
 
@@ -106,10 +104,8 @@ class ParsimonyTrees(Builder):
         return ratchet(rng, self.patterns, n_cycles, self.unconstrained)
 
     def _tree(self, changes: Branches) -> Tree:
-        taxa = self.taxa
-        tree = tree_of(taxa, sorted(s for s in changes if changes[s] and not taxa.is_trivial(s)))
-        lengths = [changes[taxa.split(group)] for group in taxa.groups_below(tree)[:-1]]
-        return replace(tree, lengths=np.array([*lengths, np.nan]) / self.n_sites)
+        kept = (split for split in changes if changes[split] or self.taxa.is_trivial(split))
+        return to_tree(self.taxa, {split: changes[split] / self.n_sites for split in kept})
 
     def _indices(self, length: int) -> dict[str, float]:
         """Return those of the indices (Kluge & Farris 1969; Farris 1989) that are not 0/0."""
