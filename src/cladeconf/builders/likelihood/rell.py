@@ -25,7 +25,8 @@ PILOT_SCALES, PILOT_REPLICATES = (1, 2), 1000
 PROMISING = 3
 MOST_ROUNDS = 4
 MOVES_PER_TAXON = 8
-MOST_VALUES = 2**27
+# Each move takes a number for each site, and for each row of the pools and of a block's sums.
+MOST_VALUES, POOL_ROWS = 2**28, 20_000
 
 
 class Rell:
@@ -35,6 +36,7 @@ class Rell:
         self.data, self.leads, self.table = around.data, around.leads, around.table()
         self.back, self.lengths = around.tree.back, around.tree.lengths
         self.pooled = PooledSums.of_patterns(scheme, self.leads.T)
+        self.memory = 4 * POOL_ROWS * len(self.leads)
 
     def trees(self, rng: np.random.Generator, gains: Floats) -> Forest:
         # Otherwise the best tree would win every tie, such as where a taxon has no data.
@@ -65,7 +67,7 @@ def explore(
     kept, extended, data = set(around.moves), set[Move](), around.data
     per_round = min(
         MOVES_PER_TAXON * max(len(data.taxa), 30),
-        MOST_VALUES // (MOST_ROUNDS * data.alignment.n_sites),
+        MOST_VALUES // (MOST_ROUNDS * (data.alignment.n_sites + POOL_ROWS)),
     )
     for number in range(1, MOST_ROUNDS + 2):
         wins = Rell(around, scheme).pilot(runner.rng(stage, number)).sum(axis=0)

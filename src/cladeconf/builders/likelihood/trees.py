@@ -82,7 +82,7 @@ class RellTrees(_LikelihoodTrees, AdditiveBuilder):
             explore(around, seeds, self.scheme, runner, f"rival trees {next(passes)}")
             best = self.search.fused(around)
         self.rell = Rell(around, self.scheme)
-        self.pooled = self.rell.pooled
+        self.pooled, self.memory = self.rell.pooled, self.rell.memory
         self.cost = 2e-8 * len(around.moves) + 2e-7 * len(self.leaves)
         self.batch_size = int(np.clip(2**21 // max(around.leads.shape), 8, 512))
         return self._estimate_of(replace(found, best=around.centre))
