@@ -9,12 +9,14 @@ from cladeconf.version import __version__
 if TYPE_CHECKING:
     from cladeconf import regions as regions
     from cladeconf import theory as theory
+    from cladeconf.analyses.batch import batch as batch
     from cladeconf.analyses.cluster import cluster_support as cluster_support
     from cladeconf.analyses.region import region_test as region_test
     from cladeconf.analyses.replicates import consensus as consensus
     from cladeconf.analyses.support import clade_support as clade_support
     from cladeconf.analyses.topology import topology_test as topology_test
     from cladeconf.confidence.efron import efron_confidence as efron_confidence
+    from cladeconf.results.batch import BatchResult as BatchResult
     from cladeconf.results.cluster import ClusterResult as ClusterResult
     from cladeconf.results.loading import load_result as load_result
     from cladeconf.results.region import RegionResult as RegionResult
@@ -25,11 +27,13 @@ if TYPE_CHECKING:
 # Names load on first use, so that `cladeconf --help` does not wait for NumPy and Numba.
 _SUBPACKAGES = ("regions", "theory")
 _HOMES = {
+    "BatchResult": "results.batch",
     "ClusterResult": "results.cluster",
     "ConsensusResult": "results.support",
     "RegionResult": "results.region",
     "SupportResult": "results.support",
     "TopologyResult": "results.topology",
+    "batch": "analyses.batch",
     "clade_support": "analyses.support",
     "cluster_support": "analyses.cluster",
     "consensus": "analyses.replicates",

@@ -1,5 +1,6 @@
 """The names, defaults and limits of the options. Imports nothing, so that `--help` is quick."""
 
+BATCHES = ("test", "support")
 SCALES = ("wide", "narrow")
 FITS = ("ml", "wls")
 SCHEMES = ("sites", "within-genes", "genes", "genes-then-sites")
@@ -30,6 +31,7 @@ TEST_MEASURES = (*GENERAL_MEASURES, "kh", "wkh", "sh", "wsh", "elw", "pp")
 TEST_DEFAULT_MEASURES = tuple(name for name in TEST_MEASURES if name not in ("bayes", "efron"))
 SUPPORT_MEASURES = (*GENERAL_MEASURES, "tbe")
 SUPPORT_DEFAULT_MEASURES = ("bp", "au", "si")
+BATCH_TEST_DEFAULT_MEASURES = ("bp", "au", "kh", "sh", "wsh", "elw")
 CONSENSUS_MEASURES = ("bp", "tbe")
 REGION_MEASURES = (*GENERAL_MEASURES, "two_step", "iterated", "distance", "chi2", "normal")
 REGION_DEFAULT_MEASURES = ("bp", "au", "au2", "si", "dbp", "dau")

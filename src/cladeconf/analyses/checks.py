@@ -3,21 +3,28 @@
 import numbers
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from difflib import get_close_matches
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from cladeconf import options
+from cladeconf.analyses.resuming import open_checkpoint
 from cladeconf.errors import InputError, name_some
 from cladeconf.model.splits import TaxonSet
+from cladeconf.resampling.checkpoint import Folder
+from cladeconf.resampling.dask_cluster import DaskWorkers, connected
+from cladeconf.resampling.dispatch import Workers
+from cladeconf.resampling.executors import ExecutorWorkers
 from cladeconf.resampling.runner import Progress, Runner
 from cladeconf.resampling.schemes import Scheme
 
 FEW_UNITS = 20
 
 Path = str | os.PathLike[str]
+Checkpoints = Path | Folder | None
 Names = str | Iterable[str]
 
 
@@ -110,12 +117,40 @@ def scheme_notes(scheme: Scheme) -> list[str]:
 
 
 @contextmanager
-def running(seed: int | None, threads: int | None, progress: Progress | None) -> Iterator[Runner]:
-    """Give an analysis its runner, and hold BLAS to one thread so that its sums are repeatable."""
-    seed = secrets.randbelow(2**31) if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
+def running(
+    seed: int | None,
+    threads: int | None,
+    progress: Progress | None,
+    scheduler: Any = None,
+    checkpoint: Checkpoints = None,
+    request: Mapping[str, Any] | None = None,
+) -> Iterator[Runner]:
+    """Give an analysis its runner, and hold BLAS to one thread so that its sums are repeatable.
+
+    ``request`` has the arguments of the analysis, by which its checkpoint is recognised.
+    """
+    drawn = seed is None
+    seed = secrets.randbelow(2**31) if drawn else whole_number("seed", seed, 0, 2**64 - 1)
     if threads is None:
         affinity = getattr(os, "sched_getaffinity", None)
         threads = len(affinity(0)) if affinity else os.cpu_count() or 1
-    runner = Runner(seed, whole_number("threads", threads, 1, options.MAX_THREADS), progress)
-    with threadpool_limits(1, user_api="blas"):
-        yield runner
+    threads = whole_number("threads", threads, 1, options.MAX_THREADS)
+    with ExitStack() as stack:
+        saved = open_checkpoint(checkpoint, request or {}, seed, drawn=drawn)
+        if saved:
+            seed = stack.enter_context(closing(saved)).seed
+        workers = None if scheduler is None else _workers(scheduler, threads, stack)
+        stack.enter_context(threadpool_limits(1, user_api="blas"))
+        yield Runner(seed, threads, progress, workers, saved)
+
+
+def _workers(scheduler: Any, threads: int, stack: ExitStack) -> Workers:
+    if isinstance(scheduler, str) or hasattr(scheduler, "scheduler_address"):
+        scheduler = stack.enter_context(connected(scheduler))
+    if hasattr(scheduler, "get_executor"):
+        return DaskWorkers(scheduler)
+    if not hasattr(scheduler, "submit"):
+        raise InputError(
+            f"scheduler: give an address, a Dask client or an executor, not {scheduler!r}."
+        )
+    return ExecutorWorkers(scheduler, threads)

@@ -59,6 +59,8 @@ def cluster_support(
     level: float = options.DEFAULT_LEVEL,
     seed: int | None = None,
     threads: int | None = None,
+    scheduler: Any = None,
+    checkpoint: checks.Checkpoints = None,
     progress: Progress | None = None,
 ) -> ClusterResult:
     """Cluster the columns or the rows of a table, and say how far each cluster can be trusted.
@@ -87,7 +89,7 @@ def cluster_support(
         Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``.
     level
         A cluster is picked if its support reaches 1 - level.
-    replicates, scales, fit, acceleration, seed, threads, progress
+    replicates, scales, fit, acceleration, seed, threads, scheduler, checkpoint, progress
         As for `clade_support`.
 
     Raises
@@ -95,6 +97,7 @@ def cluster_support(
     InputError
         If the table or an option cannot be used.
     """
+    request = dict(locals(), analysis="cluster")
     chosen = checks.measure_list(
         measures, options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES
     )
@@ -108,7 +111,7 @@ def cluster_support(
     elif refused := [name for name in chosen if name in options.REAL_WEIGHT_MEASURES]:
         raise InputError(f"measures: {name_some(refused)} cannot be had with a distance function.")
 
-    with checks.running(seed, threads, progress) as runner:
+    with checks.running(seed, threads, progress, scheduler, checkpoint, request) as runner:
         data, files = read_table(table), paths_in(table)
         values, names = _items_of(data, name_some(files) or "table", items, distance, standardize)
         notes = [*data.notes, *_table_notes(data, len(values), items)]

@@ -51,6 +51,7 @@ def region_test(
     prior: float = 0.0,
     seed: int | None = None,
     threads: int | None = 1,
+    scheduler: Any = None,
     progress: Progress | None = None,
 ) -> RegionResult:
     """Say how far to trust that a parameter lies in a region, or that an estimator is right.
@@ -83,7 +84,7 @@ def region_test(
     measures
         Any of ``bp bayes au au2 si efron dbp dau two_step``, and with a region also
         ``iterated distance chi2 normal``.
-    replicates, scales, fit, seed, progress
+    replicates, scales, fit, seed, scheduler, progress
         As for `topology_test`.
     au_terms
         The number of terms with which ``au`` and ``si`` extrapolate.
@@ -115,7 +116,7 @@ def region_test(
     if finite_array("prior", prior, 0) < 0 or (prior and not weighted):
         raise InputError("prior: give a number from 0 up, and weighted=True.")
 
-    with checks.running(seed, threads, progress) as runner:
+    with checks.running(seed, threads, progress, scheduler) as runner:
         if estimator is None:
             if sampler is not None or weighted:
                 raise InputError("sampler and weighted go with an estimator, not with a region.")

@@ -52,6 +52,8 @@ def clade_support(
     save_replicates: bool = False,
     seed: int | None = None,
     threads: int | None = None,
+    scheduler: Any = None,
+    checkpoint: checks.Checkpoints = None,
     progress: Progress | None = None,
 ) -> SupportResult:
     """Estimate a tree, and say how far each of its clades can be trusted.
@@ -92,7 +94,7 @@ def clade_support(
         The rule of the replicates' consensus tree: ``majority``, ``extended`` or ``strict``.
     save_replicates
         Keep the trees of the replicates at scale 1, as ``replicate_trees``.
-    scales, fit, acceleration, seed, threads, progress
+    scales, fit, acceleration, seed, threads, scheduler, checkpoint, progress
         As for `topology_test`.
 
     Raises
@@ -100,18 +102,13 @@ def clade_support(
     InputError
         If a file or an option cannot be used.
     """
-    method = checks.choice("method", method, options.METHODS)
-    if method == "ml":
-        bootstrap = checks.choice("bootstrap", bootstrap or "rell", options.BOOTSTRAPS)
-    elif bootstrap is not None:
-        raise InputError("bootstrap: only --method ml has a choice; the others are always full.")
-    usual = ("bp",) if bootstrap == "full" else options.SUPPORT_DEFAULT_MEASURES
-    chosen = checks.measure_list(measures, options.SUPPORT_MEASURES, usual)
+    request = dict(locals(), analysis="support")
+    method, bootstrap, chosen = checked_method(method, bootstrap, measures)
     plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
     consensus = checks.choice("consensus", consensus, options.CONSENSUS_RULES)
     given = None if tree is None else clade_table.read_one_tree("tree", tree)
 
-    with checks.running(seed, threads, progress) as runner:
+    with checks.running(seed, threads, progress, scheduler, checkpoint, request) as runner:
         data = load_sequences(
             alignment, data_type, partitions, resample, model_by_gene=method == "ml"
         )
@@ -190,6 +187,19 @@ def clade_support(
             for row in range(len(forest))
         ],
     )
+
+
+def checked_method(
+    method: str, bootstrap: str | None, measures: checks.Names | None
+) -> tuple[str, str | None, list[str]]:
+    """Return the method, its kind of bootstrap, and the measures."""
+    method = checks.choice("method", method, options.METHODS)
+    if method == "ml":
+        bootstrap = checks.choice("bootstrap", bootstrap or "rell", options.BOOTSTRAPS)
+    elif bootstrap is not None:
+        raise InputError("bootstrap: only --method ml has a choice; the others are always full.")
+    usual = ("bp",) if bootstrap == "full" else options.SUPPORT_DEFAULT_MEASURES
+    return method, bootstrap, checks.measure_list(measures, options.SUPPORT_MEASURES, usual)
 
 
 def _builder(

@@ -55,6 +55,8 @@ def topology_test(
     level: float = options.DEFAULT_LEVEL,
     seed: int | None = None,
     threads: int | None = None,
+    scheduler: Any = None,
+    checkpoint: checks.Checkpoints = None,
     progress: Progress | None = None,
 ) -> TopologyResult:
     """Test candidate trees, and their clades, from an alignment or its site likelihoods.
@@ -104,6 +106,11 @@ def topology_test(
         Drawn and recorded if absent. The same seed gives the same result on any threads.
     threads
         By default, the cores that the process may use.
+    scheduler
+        Run the blocks elsewhere: on a Dask scheduler's address, a Dask client or cluster, or any
+        `concurrent.futures` executor.
+    checkpoint
+        A folder in which finished blocks are saved. The same call goes on from them.
     progress
         Called with a stage's name, the blocks done and the blocks in all.
 
@@ -112,6 +119,7 @@ def topology_test(
     InputError
         If a file or an option cannot be used.
     """
+    request = dict(locals(), analysis="test")
     chosen = checks.measure_list(measures, options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
     plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
     level = checks.significance_level(level)
@@ -120,7 +128,7 @@ def topology_test(
         "refit"
     ] * refit
 
-    with checks.running(seed, threads, progress) as runner:
+    with checks.running(seed, threads, progress, scheduler, checkpoint, request) as runner:
         if topology_input.is_alignment(data, expected=bool(given)):
             from cladeconf.analyses.likelihoods import computed_contest
 

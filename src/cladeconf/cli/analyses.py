@@ -22,8 +22,7 @@ def _check_folder(flag: str, settings: dict[str, Any]) -> None:
     "--clade", metavar="A,B,C|FILE", multiple=True, help="Or search for and against this group."
 )
 @click.option("--groups", metavar="FILE", help="Or test every arrangement of these groups.")
-@click.option("--model", help="Such as HKY+G4 or WAG+F+I+G4. [default: GTR+F+G4, LG+G4]")
-@click.option("--refit", is_flag=True, help="Fit the model on each tree, not on the best for all.")
+@shared.likelihood
 @shared.data_type
 @click.option("--save-sitelh", is_flag=True, help="Write the site likelihoods into --out.")
 @shared.measures(options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
@@ -47,12 +46,7 @@ def test(files: tuple[str, ...], **settings: Any) -> None:
 
 @click.command()
 @click.argument("alignment")
-@shared.choice("--method", options.METHODS, "The tree builder.")
-@click.option(
-    "--model",
-    help="Such as JC, TN93+G{0.5} or hamming. [default: TN93, Poisson; for ml GTR+F+G4, LG+G4]",
-)
-@shared.choice("--bootstrap", options.BOOTSTRAPS, "For ml: approximate, or a search a replicate.")
+@shared.builder
 @shared.data_type
 @click.option("--tree", metavar="FILE", help="Report this tree's clades, not the estimated tree's.")
 @shared.clades

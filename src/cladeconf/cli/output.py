@@ -18,16 +18,22 @@ class Refusal(click.ClickException):
     exit_code = 2
 
 
-def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) -> None:
+def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) -> "Result":
     """Call an analysis with the options that were given, and deliver its result."""
+    from cladeconf.analyses.resuming import check_folder, deliver
     from cladeconf.cli.progress import progress_display
+    from cladeconf.resampling.checkpoint import Folder
     from cladeconf.results.files import check_output_folder
     from cladeconf.results.text import paragraph
 
     form, folder, force = settings.pop("format"), settings.pop("out"), settings.pop("force")
     given = {name: value for name, value in settings.items() if value not in (None, ())}
+    # The commands that resample, and so take a seed, can be resumed.
+    resumed = Folder(folder, force) if folder is not None and "seed" in settings else None
     try:
-        if folder is not None:
+        if resumed:
+            given["checkpoint"] = check_folder(resumed)
+        elif folder is not None:
             check_output_folder(folder, force=force)
         with progress_display(sys.stderr) as progress:
             result = analysis(progress=progress, **given)
@@ -36,7 +42,10 @@ def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) ->
         # Printed first, so that a full disk does not lose the result.
         forms = {"table": result.to_text, "tsv": result.to_tsv, "json": result.to_json}
         click.echo(forms[form]().rstrip("\n"))
-        if folder is not None:
+        if resumed:
+            deliver(result, resumed)
+        elif folder is not None:
             result.save(folder, force=force)
     except InputError as error:
         raise Refusal(str(error)) from error
+    return result

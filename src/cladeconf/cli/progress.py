@@ -1,5 +1,6 @@
 """Tells the user of a long run how far it is."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -67,7 +68,12 @@ class _Display:
 
 @contextmanager
 def progress_display(stream: TextIO) -> Iterator[Progress]:
-    """Yield the progress callback of a command, and say so if kernels must be compiled."""
+    """Yield the progress callback of a command, and say if it compiles, resumes or waits."""
     with ExitStack() as cleanup:
         cleanup.enter_context(event.install_listener("numba:compile", _CompileNotice(stream)))
+        log, handler = logging.getLogger("cladeconf"), logging.StreamHandler(stream)
+        cleanup.callback(log.setLevel, log.level)
+        cleanup.callback(log.removeHandler, handler)
+        log.setLevel(logging.INFO)
+        log.addHandler(handler)
         yield _Display(stream, cleanup)

@@ -33,6 +33,20 @@ multiscale = _together(
     choice("--fit", options.FITS, "Fit AU by maximum likelihood or by least squares."),
     choice("--acceleration", options.ACCELERATIONS, "How efron finds its acceleration."),
 )
+likelihood = _together(
+    click.option("--model", help="Such as HKY+G4 or WAG+F+I+G4. [default: GTR+F+G4, LG+G4]"),
+    click.option(
+        "--refit", is_flag=True, help="Fit the model on each tree, not on the best for all."
+    ),
+)
+builder = _together(
+    choice("--method", options.METHODS, "The tree builder."),
+    click.option(
+        "--model",
+        help="Such as JC, TN93+G{0.5} or hamming. [default: TN93, Poisson; for ml GTR+F+G4, LG+G4]",
+    ),
+    choice("--bootstrap", options.BOOTSTRAPS, "For ml: approximate, or a search a replicate."),
+)
 genes = _together(
     click.option("--partitions", metavar="FILE", help="The genes, as NEXUS or RAxML partitions."),
     choice("--resample", options.SCHEMES, "What is drawn with replacement."),
@@ -51,6 +65,7 @@ level = click.option("--level", type=float, help="The level of the tests. [defau
 running = _together(
     click.option("--seed", type=int, help="Drawn and recorded if absent."),
     click.option("--threads", type=int, help="[default: all available cores]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Or a Dask cluster: tcp://host:8786."),
 )
 output = _together(
     click.option(
@@ -60,6 +75,6 @@ output = _together(
         help="The form of standard output.",
         show_default=True,
     ),
-    click.option("--out", metavar="DIR", help="Also write result.json and the tables here."),
+    click.option("--out", metavar="DIR", help="Write the result here, and resume from here."),
     click.option("--force", is_flag=True, help="Replace another run's files in --out."),
 )

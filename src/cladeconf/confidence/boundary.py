@@ -5,6 +5,7 @@ The *far side* of a hypothesis is the side that does not hold the data.
 
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -113,8 +114,9 @@ def survey_far_sides(
         sizes = block_sizes(replicates if scale == 1 else replicates // 4, problem.batch_size)
         work = partial(_survey_block, problem, inside, missing, scale)
         for block in runner.map(f"finding boundaries at scale {scale:g}", work, sizes):
-            for part in block:
-                whole = surveys.setdefault(part.side.hypothesis, part)
+            for hypothesis, *found in block:
+                part = Survey(FarSide(problem, hypothesis, bool(inside[hypothesis])), *found)
+                whole = surveys.setdefault(hypothesis, part)
                 if whole is not part:
                     whole.sizes += part.sizes
                     whole.sums += part.sums
@@ -130,7 +132,8 @@ def _survey_block(
     scale: float,
     rng: np.random.Generator,
     count: int,
-) -> list[Survey]:
+) -> list[tuple[Any, ...]]:
+    """Return the fields of a `Survey` for each far side reached, with its hypothesis first."""
     points = problem.sampler.draw(rng, scale, count)
     credit = np.nan_to_num(np.abs(inside - problem.judge(rng, points))[:, hypotheses])
     groups = rng.integers(3, size=count) == np.arange(3)[:, None]
@@ -139,8 +142,8 @@ def _survey_block(
     sums = shares.reshape(-1, count) @ (points - problem.sampler.centre)
     rows: dict[int, Floats] = {}
     return [
-        Survey(
-            FarSide(problem, int(hypotheses[column]), bool(inside[hypotheses[column]])),
+        (
+            int(hypotheses[column]),
             share.sum(axis=1),
             total.copy(),
             [

@@ -1,13 +1,18 @@
-"""Seeded blocks of work, and the threads that run them."""
+"""Seeded blocks of work."""
 
+import hashlib
 import zlib
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
+
+from cladeconf.resampling.checkpoint import KEY_BYTES, Checkpoint
+from cladeconf.resampling.dispatch import Done, Threads, Workers, in_order
+from cladeconf.resampling.outline import outline
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -19,17 +24,23 @@ Progress = Callable[[str, int, int], None]
 @dataclass(frozen=True)
 class Runner:
     """Runs blocks of work. A block's random stream depends on the seed, its stage and its number,
-    and results come back in order, so the number of threads cannot change an answer.
+    and results come back in order, so neither threads, a cluster nor resuming can change an answer.
+
+    Attributes
+    ----------
+    workers
+        Those that take the place of the threads.
     """
 
     seed: int
     threads: int = 1
     progress: Progress | None = None
+    workers: Workers | None = None
+    checkpoint: Checkpoint | None = None
 
     def rng(self, stage: str, block: int = 0) -> np.random.Generator:
         """Return the stream of one block."""
-        key = (zlib.crc32(stage.encode()), block)
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
+        return _stream(self.seed, stage, block)
 
     def map(
         self,
@@ -37,34 +48,65 @@ class Runner:
         work: Callable[[np.random.Generator, Item], Outcome],
         items: Sequence[Item],
     ) -> Iterator[Outcome]:
-        """Yield ``work(rng, item)`` for each item, in order."""
-        calls = ((self.rng(stage, block), item) for block, item in enumerate(items))
-        if self.threads == 1 or len(items) == 1:
-            outcomes: Iterator[Outcome] = (work(*call) for call in calls)
-        else:
-            outcomes = self._on_threads(work, calls)
-        for done, outcome in enumerate(outcomes, start=1):
-            if self.progress:
-                self.progress(stage, done, len(items))
+        """Yield ``work(rng, item)`` for each item, in order.
+
+        The work and the items must pickle, and the outcomes be such as `records` can save.
+        """
+        jobs = zip(self._keys(stage, work, items), enumerate(items), strict=False)
+        seeded = partial(_run_block, work, self.seed, stage)
+        yield from self.run(stage, seeded, jobs, len(items), self._save)
+
+    def run(
+        self,
+        stage: str,
+        work: Callable[[Item], Outcome],
+        jobs: Iterable[tuple[bytes, Item]],
+        n_jobs: int,
+        save: Callable[[bytes, Done], None],
+        lookahead: int = 3,
+    ) -> Iterator[Outcome]:
+        """Do jobs that have their own keys, and need no stream, as `in_order` describes."""
+        workers = self.workers or (Threads(self.threads) if self.threads > 1 else None)
+        begun = False
+
+        def finish(key: bytes, done: Done) -> None:
+            nonlocal begun
+            begun = True
+            save(key, done)
+
+        outcomes = in_order(
+            work, jobs, n_jobs, workers if n_jobs > 1 else None, self.checkpoint, finish, lookahead
+        )
+        for count, outcome in enumerate(outcomes, start=1):
+            # What a checkpoint gives at once says nothing of the time that is left.
+            if self.progress and begun:
+                self.progress(stage, count, n_jobs)
             yield outcome
 
-    def _on_threads(
-        self,
-        work: Callable[[np.random.Generator, Item], Outcome],
-        calls: Iterator[tuple[np.random.Generator, Item]],
-    ) -> Iterator[Outcome]:
-        # A short queue bounds the memory of finished blocks, and lets Ctrl-C act at once.
-        pool = ThreadPoolExecutor(self.threads)
-        queued: deque[Future[Outcome]] = deque()
-        try:
-            for call in calls:
-                queued.append(pool.submit(work, *call))
-                if len(queued) > 3 * self.threads:
-                    yield queued.popleft().result()
-            while queued:
-                yield queued.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+    def _keys(self, stage: str, work: object, items: Sequence[object]) -> Iterator[bytes]:
+        if not self.checkpoint:
+            return repeat(b"")
+        whole = outline((next(self.checkpoint.stages), stage, work, items))
+        digests = (hashlib.sha256(whole + b"%d" % block) for block in range(len(items)))
+        return (digest.digest()[:KEY_BYTES] for digest in digests)
+
+    def _save(self, key: bytes, done: Done) -> None:
+        if self.checkpoint:
+            self.checkpoint.save(key, done.outcome, done.seconds)
+
+
+def _stream(seed: int, stage: str, block: int) -> np.random.Generator:
+    key = (zlib.crc32(stage.encode()), block)
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+
+
+def _run_block(
+    work: Callable[[np.random.Generator, Item], Outcome],
+    seed: int,
+    stage: str,
+    job: tuple[int, Item],
+) -> Outcome:
+    return work(_stream(seed, stage, job[0]), job[1])
 
 
 def block_sizes(total: int, largest: int) -> list[int]:

@@ -1,11 +1,12 @@
 """Writes a result's tables and files."""
 
 import csv
+import filecmp
 import io
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ FIGURES = (
     "scaling",
     "region",
     "rejection",
+    "summary",
 )
 FIGURE_FORMATS = ("svg", "pdf", "png")
 # These cannot be made again from result.json.
@@ -32,6 +34,8 @@ RESULT_FILES = (
     "clades.tsv",
     "genes.tsv",
     "hypotheses.tsv",
+    "summary.tsv",
+    "gene-trees.nwk",
     "tree.nwk",
     "tree.nex",
     "consensus.nwk",
@@ -75,7 +79,7 @@ def check_output_folder(folder: str | os.PathLike[str], *, force: bool) -> None:
 
 
 def write_files(
-    folder: str | os.PathLike[str], files: Mapping[str, str | bytes], *, force: bool
+    folder: str | os.PathLike[str], files: Mapping[str, Iterable[str] | bytes], *, force: bool
 ) -> None:
     """Write all the files or, if that fails, none. Files of another result are removed."""
     check_output_folder(folder, force=force)
@@ -87,11 +91,11 @@ def write_files(
             for name, content in files.items():
                 for parent in ((staging / name).parent, (path / name).parent):
                     parent.mkdir(exist_ok=True)
-                (staging / name).write_bytes(
-                    content.encode() if isinstance(content, str) else content
-                )
+                with (staging / name).open("wb") as file:
+                    for piece in [content] if isinstance(content, str | bytes) else content:
+                        file.write(piece.encode() if isinstance(piece, str) else piece)
             old, new = path / "result.json", staging / "result.json"
-            redrawn = old.is_file() and new.is_file() and old.read_bytes() == new.read_bytes()
+            redrawn = old.is_file() and new.is_file() and filecmp.cmp(old, new, shallow=False)
             # result.json moves last, so that its presence marks a whole result.
             for name in reversed(RESULT_FILES):
                 if name in files:

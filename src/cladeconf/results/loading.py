@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cladeconf.errors import InputError
 from cladeconf.results.base import FORMAT_VERSION, Result
+from cladeconf.results.batch import BatchResult
 from cladeconf.results.cluster import ClusterResult
 from cladeconf.results.region import RegionResult
 from cladeconf.results.rows import Row
@@ -14,7 +15,14 @@ from cladeconf.results.topology import TopologyResult
 
 KINDS: dict[str, type[Result]] = {
     kind.analysis: kind
-    for kind in (ClusterResult, ConsensusResult, RegionResult, SupportResult, TopologyResult)
+    for kind in (
+        BatchResult,
+        ClusterResult,
+        ConsensusResult,
+        RegionResult,
+        SupportResult,
+        TopologyResult,
+    )
 }
 
 

@@ -1,0 +1,5 @@
+"""The same analysis of many genes."""
+
+from cladeconf.analyses.batch.running import batch
+
+__all__ = ["batch"]

@@ -1,0 +1,215 @@
+"""Analyses one gene of a batch, wherever it is sent."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cladeconf.analyses import clade_table, topology_input
+from cladeconf.analyses.batch import hypotheses
+from cladeconf.analyses.batch.hypotheses import Clade
+from cladeconf.analyses.batch.listing import Gene, Job
+from cladeconf.analyses.batch.presence import present_sequences
+from cladeconf.analyses.support import clade_support
+from cladeconf.analyses.topology import topology_test
+from cladeconf.errors import InputError
+from cladeconf.formats.newick import format_newick, quote
+from cladeconf.formats.trees import read_trees
+from cladeconf.model.consensus import tree_of
+from cladeconf.model.splits import TaxonSet
+from cladeconf.model.tree import Tree
+from cladeconf.results.rows import Row
+from cladeconf.results.topology import TopologyResult, deciding_measure
+
+TESTED, UNTESTABLE, FAILED = "tested", "untestable", "error"
+FEW_TAXA = "the gene has fewer than four taxa, and so only one unrooted tree"
+ALL_ALIKE = "on the gene's taxa, all the trees are the same"
+TRIVIAL = "the gene lacks two taxa inside the clade, or two outside it"
+
+Outcome = dict[str, Any]
+"""The gene's ``rows``, their ``common`` fields, its ``tree``, and the ``seen`` shared names."""
+
+
+@dataclass(frozen=True)
+class Study:
+    """What every gene is asked.
+
+    Attributes
+    ----------
+    trees
+        The candidates of a test, or the one tree whose clades' support is wanted.
+    options
+        Keyword arguments of `topology_test` or `clade_support`.
+    """
+
+    analysis: str
+    trees: list[Tree]
+    clades: list[Clade]
+    outgroup: list[str]
+    level: float
+    options: dict[str, Any]
+
+    @property
+    def names(self) -> list[str]:
+        """The taxa that were typed, and that pruning would drop unnoticed if misspelled."""
+        typed = (name for clade in self.clades for name in clade.members)
+        return list(dict.fromkeys([*typed, *self.outgroup]))
+
+    def __call__(self, job: Job) -> Outcome:
+        """Return a gene's outcome. Whatever goes wrong with the gene becomes its row."""
+        gene, error = job.gene, job.error
+        with tempfile.TemporaryDirectory(prefix="cladeconf-") as folder:
+            copies = {}
+            for field, content in job.contents.items():
+                copies[field] = f"{folder}/{field}-{Path(gene.paths[field]).name[-200:]}"
+                Path(copies[field]).write_bytes(content)
+            try:
+                if not error:
+                    return self._analyse(gene._replace(**copies))
+            except Exception as cause:
+                error = str(cause) if isinstance(cause, InputError) else repr(cause)
+        for field, copy in copies.items():
+            error = error.replace(copy, gene.paths[field])
+        return {"rows": [{"status": FAILED}], "common": {"error": error}}
+
+    def _analyse(self, gene: Gene) -> Outcome:
+        options = dict(self.options)
+        options |= {name: own for name in ("model", "partitions") if (own := getattr(gene, name))}
+        study = replace(self, options=options)
+        if gene.trees and self.analysis == "test":
+            study = replace(study, trees=read_trees(gene.trees), clades=[])
+        elif gene.trees:
+            study = replace(study, trees=[clade_table.read_one_tree("trees", gene.trees)])
+        if self.analysis == "test" and not topology_input.is_alignment(gene.file, expected=False):
+            return study._of_likelihoods(gene.file)
+        source, alignment, notes = present_sequences(gene.file, options.get("data_type"))
+        taxa, n_sites = TaxonSet(alignment.taxa), alignment.n_sites
+        if notes:
+            options["data_type"] = alignment.data_type
+        if self.analysis == "support":
+            outcome = study._support(source, taxa)
+        elif study.clades:
+            outcome = study._test_clades(source, taxa)
+        else:
+            outcome = study._test_trees(source, taxa)
+        remarks = " ".join(dict.fromkeys(notes + outcome.pop("notes", [])))
+        outcome["common"] = {"n_taxa": len(taxa), "n_sites": n_sites, "gene_note": remarks}
+        return outcome | {"seen": list(filter(taxa.spelling, self.names))}
+
+    def _of_likelihoods(self, file: str) -> Outcome:
+        if self.clades:
+            raise InputError(f"{file}: --clade needs an alignment, and this is none.")
+        trees = [f"{quote(t.name) if t.name else ''} {format_newick(t)}" for t in self.trees]
+        result = topology_test(file, trees=trees or None, level=self.level, **self.options)
+        common = {"n_sites": result.input["n_units"], "gene_note": " ".join(result.notes)}
+        return {"rows": self._tree_rows(result), "common": common}
+
+    def _test_trees(self, source: Any, taxa: TaxonSet) -> Outcome:
+        if not self.trees:
+            raise InputError("This is an alignment, so say what to test: --trees or --clade.")
+        topology_input.check_tree_count(len(self.trees), "trees")
+        numbers = [str(number) for number in range(1, len(self.trees) + 1)]
+        names = topology_input.tree_names(numbers, self.trees)
+        pruned = [hypotheses.pruned_splits(tree, taxa) for tree in self.trees]
+        if len(set(pruned)) == 1:
+            why, tied = FEW_TAXA if len(taxa) < 4 else ALL_ALIKE, hypotheses.ties(names, pruned)
+            rows = (
+                _untestable(name, why, others) for name, others in zip(names, tied, strict=True)
+            )
+            return {"rows": list(rows)}
+        trees = [
+            f"{quote(name)} {format_newick(tree_of(taxa, sorted(splits)))}"
+            for name, splits in zip(names, pruned, strict=True)
+        ]
+        result = topology_test(source, trees=trees, level=self.level, **self.options)
+        return {"rows": self._tree_rows(result), "notes": result.notes}
+
+    def _tree_rows(self, result: TopologyResult) -> list[dict[str, Any]]:
+        best = _best_trees(result)
+        return [
+            self._row(row.name, row, row.name in best, best == {row.name}, row.tied_with)
+            for row in result.trees
+        ]
+
+    def _test_clades(self, source: Any, taxa: TaxonSet) -> Outcome:
+        rows, notes, found = [], list[str](), dict[int, TopologyResult]()
+        for clade, group, tied in _pruned(self.clades, taxa):
+            members, split = {"members": taxa.members(group)}, taxa.split(group)
+            if taxa.is_trivial(group):
+                rows.append(_untestable(clade.name, TRIVIAL) | members)
+                continue
+            # Each has its own search, so they may conflict, and none depends on the others.
+            if split not in found:
+                found[split] = topology_test(
+                    source, clade=[members["members"]], level=self.level, **self.options
+                )
+                notes += found[split].notes
+            (row,), best = found[split].clades, _best_trees(found[split])
+            holders = best.intersection(row.trees)
+            alone = holders == best and not tied
+            rows.append(self._row(clade.name, row, bool(holders), alone, tied) | members)
+        return {"rows": rows, "notes": notes}
+
+    def _support(self, source: Any, taxa: TaxonSet) -> Outcome:
+        clades = list(self.clades)
+        for tree in self.trees:
+            hypotheses.check_covers(tree, taxa)
+            clades += hypotheses.clades_of(tree, self.outgroup)
+        asked = _pruned(list({clade.name: clade for clade in clades}.values()), taxa)
+        if len(taxa) < 4:
+            names: list[str | None] = [clade.name for clade, *_ in asked]
+            return {"rows": [_untestable(name, FEW_TAXA) for name in names or [None]]}
+        outside = hypotheses.pruned_group(self.outgroup, taxa)
+        result = clade_support(
+            source,
+            clade=[taxa.members(group) for _, group, _ in asked if not taxa.is_trivial(group)],
+            outgroup=taxa.members(outside) if 0 < outside < taxa.everyone else None,
+            **self.options,
+        )
+        by_split = {taxa.split(taxa.group(row.members)): row for row in result.clades}
+        if not clades and not self.trees:
+            own = (row.members for row in result.clades)
+            asked = [(Clade.of(sorted(names)), taxa.group(names), []) for names in own]
+        rows = []
+        for clade, group, tied in asked:
+            if taxa.is_trivial(group):
+                row = _untestable(clade.name, TRIVIAL)
+            else:
+                found = Row(by_split[taxa.split(group)])
+                if measure := deciding_measure(self.options["measures"]):
+                    found["rejected"] = found.is_below(measure, self.level)
+                    found["supported"] = found.reaches(measure, 1 - self.level)
+                row = self._row(clade.name, found, found.in_tree, found.in_tree and not tied, tied)
+            rows.append(row | {"members": taxa.members(group), "selected": not clades})
+        rows = rows or [_untestable(None, "the tree has no clade")]
+        return {"rows": rows, "notes": result.notes, "tree": result.tree}
+
+    def _row(
+        self, name: str, row: Row, best: bool, preferred: bool, tied: list[str]
+    ) -> dict[str, Any]:
+        measured = (m + end for m in self.options["measures"] for end in ("", "_se", "_status"))
+        fields = ("lnl", "delta", "length", *measured, "rejected", "supported", "note")
+        return {field: row[field] for field in fields if field in row} | {
+            "hypothesis": name,
+            "status": TESTED,
+            "best": best,
+            "preferred": preferred,
+            "tied_with": tied,
+        }
+
+
+def _untestable(name: str | None, why: str, tied: Sequence[str] = ()) -> dict[str, Any]:
+    return {"hypothesis": name, "status": UNTESTABLE, "tied_with": list(tied), "note": why}
+
+
+def _best_trees(result: TopologyResult) -> set[str]:
+    best = min(result.trees, key=lambda row: row.delta)
+    return {best.name, *best.tied_with}
+
+
+def _pruned(clades: list[Clade], taxa: TaxonSet) -> list[tuple[Clade, int, list[str]]]:
+    """Return each clade, what is left of it, and the others of which the same is left."""
+    groups = [hypotheses.pruned_group(clade.members, taxa) for clade in clades]
+    splits = [None if taxa.is_trivial(group) else taxa.split(group) for group in groups]
+    return list(zip(clades, groups, hypotheses.ties([c.name for c in clades], splits), strict=True))

@@ -1,0 +1,76 @@
+"""The commands that run one analysis on many genes."""
+
+from typing import Any
+
+import click
+
+import cladeconf
+from cladeconf import options
+from cladeconf.cli import shared
+from cladeconf.cli.output import run_analysis
+
+SOME_GENES_FAILED = 3
+
+_files = click.argument("files", nargs=-1)
+_manifest = click.option(
+    "--manifest", metavar="FILE", help="A table of genes: file, and gene, trees or model if wanted."
+)
+
+
+@click.group()
+def batch() -> None:
+    """Analyse many genes, into one table.
+
+    FILES are a file for each gene, folders of them, or a manifest. A gene that fails becomes a row
+    with its error, and the exit status is then 3. Q-values are from Benjamini & Hochberg (1995).
+    """
+
+
+def _run(analysis: str, files: tuple[str, ...], settings: dict[str, Any]) -> None:
+    result = run_analysis(lambda **given: cladeconf.batch(analysis, files, **given), settings)
+    if result.input["n_failed"]:
+        raise click.exceptions.Exit(SOME_GENES_FAILED)
+
+
+@batch.command()
+@_files
+@_manifest
+@click.option("--trees", metavar="FILE", help="The topologies, pruned to each gene's taxa.")
+@click.option(
+    "--clade", metavar="A,B,C|FILE", multiple=True, help="Or search for and against this group."
+)
+@shared.likelihood
+@shared.data_type
+@shared.measures(options.TEST_MEASURES, options.BATCH_TEST_DEFAULT_MEASURES)
+@shared.multiscale
+@shared.level
+@shared.running
+@shared.output
+def test(files: tuple[str, ...], **settings: Any) -> None:
+    """Test the same trees or clades in each gene.
+
+    FILES hold alignments or site log-likelihoods, one for each gene. Or give folders of them, or a
+    manifest.
+    """
+    _run("test", files, settings)
+
+
+@batch.command()
+@_files
+@_manifest
+@shared.builder
+@shared.data_type
+@click.option("--tree", metavar="FILE", help="Report this tree's clades, not each gene's own.")
+@click.option("--clade", metavar="A,B,C|FILE", multiple=True, help="Or this group, or both.")
+@shared.measures(options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES)
+@shared.multiscale
+@click.option("--outgroup", metavar="NAMES", help="Root each tree on those of these that it has.")
+@shared.level
+@shared.running
+@shared.output
+def support(files: tuple[str, ...], **settings: Any) -> None:
+    """Estimate each gene's tree, and the support that it gives to clades.
+
+    FILES hold alignments, one for each gene. Or give folders of them, or a manifest.
+    """
+    _run("support", files, settings)
