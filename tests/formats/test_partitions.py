@@ -54,7 +54,7 @@ def test_charsets_need_no_block(write):
         (sets("charset a = 1-3; charset A = 4-9;"), "defined twice"),
         (sets("charset a = x.phy: 1-3; charset b = y.phy: 4-9;"), "different alignment files"),
         (sets("charpartition p = a: all; charpartition q = b: all;"), "several partitions"),
-        (sets("charset a (vector) = 111111111;"), "cannot be read"),
+        (sets("charset a (vector) = 1111;"), "a 0 or 1 for each of the 9 sites"),
         ("#NEXUS\nbegin sets; charset a = 1-9", "cut short"),
     ],
 )

@@ -77,7 +77,7 @@ def test_layouts(write, resave, text, names):
     ("text", "message"),
     [
         (f"2 4\nTree1 {A}\n", "2 trees, but there are 1"),
-        (f"1000000000 1000000000\nTree1 {A}\n", "line 2: tree 1 has 4 values"),
+        (f"1000000000 1000000000\nTree1 {A}\n", "line 1: .* over the limit"),
         (f"2 4\nTree1 -1 -2\nTree2 {B}\n", "line 2: tree 1 has 2 values"),
         (f"2 4\nTree1 {A} -1\nTree2 {B}\n", "line 2: tree 1 has 5 values"),
         (f"#!MAT:\n2 4\n-1 -2 -3\n{B} -4\n", "line 3: tree 1 has 3 values"),

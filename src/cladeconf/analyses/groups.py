@@ -1,6 +1,7 @@
 """The groups of taxa that a user names: clades to test, and groups to arrange."""
 
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -86,13 +87,27 @@ def named_groups(source: Any, taxa: TaxonSet) -> dict[str, int]:
 
 def _groups_in(path: checks.Path, taxa: TaxonSet) -> dict[str, int]:
     groups: dict[str, int] = defaultdict(int)
+    spellings: dict[str, str] = {}
     lines = read_groups(path, taxa)
     # Titles and headers name no taxon. Nothing is lost unseen, as every taxon needs a group.
     first = next((i for i, line in enumerate(lines) if any(map(taxa.spelling, line.words))), 0)
+    heads_columns = first > 0 and len(lines[first - 1].words) >= len(lines[first].words) > 3
     for number, name, words in lines[first:]:
+        where = f"{os.fspath(path)}: line {number}"
         for end in (0, -1):
             if not name and len(words) > 1 and not taxa.spelling(words[end]):
                 name = words.pop(end)
-        group = checks.taxon_group(f"{os.fspath(path)}: line {number}", words, taxa)
+        if heads_columns and not name and number == lines[first].line:
+            raise InputError(
+                f"{where}: under this header, the groups may be the columns or the lines. Write "
+                "each group on a line of its own, as in 'name: A, B'."
+            )
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if len(key) > 1 and spellings.setdefault(key, name) != name:
+            raise InputError(
+                f"{where}: {name!r} and {spellings[key]!r} may be one group or two. Spell them "
+                "alike, or give them different names."
+            )
+        group = checks.taxon_group(where, words, taxa)
         groups[name or "+".join(words[:2]) + "+..." * (len(words) > 2)] |= group
     return dict(groups)

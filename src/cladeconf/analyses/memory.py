@@ -1,6 +1,7 @@
 """Keeps an analysis within the machine's memory."""
 
 import os
+import sys
 from dataclasses import replace
 
 from cladeconf.errors import InputError
@@ -10,10 +11,14 @@ USABLE_SHARE = 0.8
 
 
 def installed_bytes() -> float:
-    """Return the size of the machine's memory; infinite where the system does not say."""
-    if not hasattr(os, "sysconf"):
+    """Return the machine's memory, or the process's limit if less; infinite on Windows."""
+    if sys.platform == "win32":
         return float("inf")
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    import resource
+
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return physical if limit == resource.RLIM_INFINITY else min(physical, limit)
 
 
 def within_memory(runner: Runner, each_thread: int, shared: int = 0) -> Runner:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,8 @@ def consensus(
         table, notes = tabulate(clade_table.on_taxa(given, taxa, "onto"))
         tally = _Tally(sample, table.hypotheses, "tbe" in chosen)
     else:
+        if "tbe" in chosen:
+            sample.check_rereadable("tbe on the consensus", "give a tree with --onto")
         tally = _Tally(sample, [], transfer=False)
         shares = {split: count / tally.weight for split, count in tally.counts.items()}
         table, notes = tabulate(tree_of(taxa, consensus_splits(shares, rule, len(taxa))))
@@ -125,13 +128,12 @@ class _Sample:
     """The trees after the burn-in. A pipe can be gone through only once."""
 
     def __init__(self, source: Any, burn_in: float) -> None:
+        source = list(source) if isinstance(source, Iterator) else source
         items = source if isinstance(source, list | tuple) else [source]
         self.files = [os.fspath(item) for item in items] if all(map(is_tree_file, items)) else []
         self.sources, self.burn_in = self.files or [source], burn_in
         self._started: Iterator[tuple[str, Tree]] | None = self._read()
-        first = next(self._started, None)
-        if first is None:
-            raise InputError("burn_in: it leaves no tree. Give a smaller one.")
+        first = next(self._started)
         self._started = chain([first], self._started)
         self.taxa = TaxonSet(first[1].taxa)
         if len(self.taxa) < 4:
@@ -141,9 +143,26 @@ class _Sample:
         for source in self.sources:
             skipped = int(self.burn_in)
             if 0 < self.burn_in < 1:
+                self.check_rereadable("a --burn-in below 1", "give a number of trees")
                 skipped = int(self.burn_in * sum(1 for _ in iter_trees(source)))
-            for number, tree in islice(enumerate(iter_trees(source), start=1), skipped, None):
-                yield f"{source}, tree {number}" if self.files else f"tree {number}", tree
+            where, number = f"{source}, " if self.files else "", 0
+            for number, tree in enumerate(iter_trees(source), start=1):
+                if number > skipped:
+                    yield f"{where}tree {number}", tree
+            if number <= skipped:
+                raise InputError(
+                    f"burn_in: it leaves no tree of the {number:,} in "
+                    f"{source if self.files else 'the sample'}. Give a smaller one."
+                )
+
+    def check_rereadable(self, need: str, remedy: str) -> None:
+        """Refuse a pipe, for something that goes through the trees twice."""
+        for file in self.files:
+            if Path(file).is_fifo():
+                raise InputError(
+                    f"{file}: {need} reads the trees twice, and this is a pipe. Save them in a "
+                    f"file, or {remedy}."
+                )
 
     def batches(self) -> Iterator[tuple[Forest, Floats]]:
         """Yield forests, and the weights of their trees."""

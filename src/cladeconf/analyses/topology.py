@@ -146,6 +146,7 @@ def topology_test(
                 model=model,
                 refit=refit,
             )
+            contest.notes.extend(sequences.reading_notes)
         elif given:
             raise InputError(f"{given[0]}: this needs one alignment, and not site likelihoods.")
         elif outgroup is not None and trees is None:

@@ -37,15 +37,22 @@ def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) ->
             check_output_folder(folder, force=force)
         with progress_display(sys.stderr) as progress:
             result = analysis(progress=progress, **given)
-        for note in result.notes:
-            click.echo(paragraph(f"Note: {note}") + "\n", err=True)
-        # Printed first, so that a full disk does not lose the result.
         forms = {"table": result.to_text, "tsv": result.to_tsv, "json": result.to_json}
-        click.echo(forms[form]().rstrip("\n"))
-        if resumed:
-            deliver(result, resumed)
-        elif folder is not None:
-            result.save(folder, force=force)
+        # Printed first and saved regardless, so neither a full disk nor a closed pipe loses it.
+        try:
+            for note in result.notes:
+                click.echo(paragraph(f"Note: {note}") + "\n", err=True)
+            # UTF-8, like the files, as the locale's encoding may not hold the names.
+            click.echo(forms[form]().rstrip("\n").encode(errors="backslashreplace"))
+        finally:
+            if resumed:
+                deliver(result, resumed)
+            elif folder is not None:
+                result.save(folder, force=force)
     except InputError as error:
         raise Refusal(str(error)) from error
+    except MemoryError as error:
+        raise Refusal(
+            "The analysis ran out of memory. Use fewer threads, replicates or data, or more memory."
+        ) from error
     return result

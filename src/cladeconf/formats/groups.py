@@ -7,8 +7,8 @@ from cladeconf.errors import InputError
 from cladeconf.formats.text import FilePath, open_text
 from cladeconf.model.splits import TaxonSet
 
-_NAMED = re.compile(r"([^:=,\t]+?)\s*[:=]\s*(.+)")
-_CELL = re.compile(r"""\s*(?:"([^"]+)"|'([^']+)'|([^,;\t]+))""")
+_NAMED = re.compile(r"([^:=,;\t]++)[:=](.+)")
+_CELL = re.compile(r"""\s*+(?:"([^"]+)"|'([^']+)'|([^,;\t]+))""")
 
 
 class Listed(NamedTuple):
@@ -24,9 +24,15 @@ def read_groups(path: FilePath, taxa: TaxonSet) -> list[Listed]:
     with open_text(path) as text:
         listed = []
         for number, line in enumerate(map(str.strip, text), start=1):
+            if (
+                line.count('"') == 2
+                and line[0] == line[-1] == '"'
+                and not taxa.spelling(line[1:-1])
+            ):
+                line = line[1:-1]  # A spreadsheet quotes a cell that holds the whole list.
             name, words = "", _words(line, taxa)
             if not all(map(taxa.spelling, words)) and (named := _NAMED.fullmatch(line)):
-                name, words = named[1], _words(named[2], taxa)
+                name, words = named[1].strip(" \"'"), _words(named[2], taxa)
             if words and not line.startswith("#"):
                 listed.append(Listed(number, name, words))
         if not listed:

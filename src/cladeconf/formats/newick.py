@@ -12,6 +12,7 @@ from cladeconf.errors import InputError, name_some
 from cladeconf.formats.nexus import Statement
 from cladeconf.formats.text import excerpt
 from cladeconf.model.tree import Tree
+from cladeconf.options import MAX_TREE_TAXA
 
 _OPEN, _CLOSE, _COMMA, _COLON = b"(),:"
 _NOT_PUNCTUATION = bytes(set(range(256)) - set(b"(),:"))
@@ -29,6 +30,11 @@ def parse_newick(
     The work is done on arrays: ``marks`` is the punctuation, and ``words[i]`` follows ``marks[i]``.
     """
     text = statement.text.strip()
+    if max(text.count("(") // 2, text.count(",") + 1) > MAX_TREE_TAXA:
+        raise InputError(
+            f"it has over {MAX_TREE_TAXA:,} leaves, or twice as many pairs of brackets. Give a "
+            "smaller tree, and end each tree with ';'."
+        )
     marks = np.frombuffer(text.encode().translate(None, _NOT_PUNCTUATION), np.uint8)
     words = text.replace("(", ",").replace(")", ",").replace(":", ",").split(",")[1:]
     opens, closes, colons = marks == _OPEN, marks == _CLOSE, marks == _COLON

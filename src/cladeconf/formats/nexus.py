@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from cladeconf.errors import InputError, name_some
+from cladeconf.errors import InputError
 
 _MARK = re.compile(r"[;\[\]']")
 _BRACKET = re.compile(r"[\[\]]")
 _QUOTE_BODY = re.compile(r"((?:[^']|'')*+)(')?")
-_PLACEHOLDER = re.compile(r"(?<!\w)'(\d+)'")
+_PLACEHOLDER = re.compile(r"'(\d{1,9})'")
 _BEGIN = re.compile(r"(?:^|\s)begin\s+(\w+)\s*\Z", re.IGNORECASE)
 _KEYWORD = re.compile(r"\s*(?:#nexus\s+)?(\w*)", re.IGNORECASE)
 
@@ -39,21 +39,19 @@ class Statement:
     def unquote(self, word: str) -> str:
         """Return a piece of ``text`` as it was meant, without the blanks around it."""
         word = word.strip()
-        if not word.startswith("'"):
+        placeholder = _PLACEHOLDER.match(word)
+        if not placeholder or int(placeholder[1]) >= len(self.quoted):
             return word
-        if placeholder := _PLACEHOLDER.fullmatch(word):
+        if placeholder[0] == word:
             return self.quoted[int(placeholder[1])]
         raise InputError(
-            f"text follows a quoted name ({name_some(self._quoted_in(word))}). "
+            f"text follows a quoted name ({self.quoted[int(placeholder[1])]}). "
             "Put a comma between names, and double an apostrophe inside quotes."
         )
 
     def words(self) -> list[str]:
         """Return the words between blanks and commas."""
         return [self.unquote(word) for word in self.text.replace(",", " ").split()]
-
-    def _quoted_in(self, text: str) -> list[str]:
-        return [self.quoted[int(index)] for index in _PLACEHOLDER.findall(text)[:1]]
 
 
 class Command(NamedTuple):

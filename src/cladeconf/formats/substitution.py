@@ -21,7 +21,7 @@ EQUAL_FREQUENCIES = ("JC", "K80", "SYM")
 MAX_CATEGORIES = 32
 N_AMINO_ACIDS, N_PAIRS = 20, 190
 
-_TERM = re.compile(r"\s*([^{}]+?)\s*(?:\{([^{}]*)\})?\s*")
+_TERM = re.compile(r"\s*+([^{}]++)(?:\{([^{}]*)\})?\s*")
 _PLUS = re.compile(r"\+(?![^{]*\})")
 
 
@@ -36,7 +36,7 @@ def parse_model(text: str | None, data_type: str) -> Substitution:
     terms = [_TERM.fullmatch(term) for term in _PLUS.split(text)]
     if not all(terms):
         raise InputError(f"model: {text!r} is not spelled like GTR+F+G4 or HKY{{4}}+G4{{0.5}}.")
-    (name, rates), *suffixes = (term.groups() for term in terms if term)
+    (name, rates), *suffixes = ((term[1].strip(), term[2]) for term in terms if term)
     model, seen = _matrix(name, rates, data_type), set()
     for suffix, numbers in suffixes:
         if suffix[0].upper() in seen:

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import TextIO
 
 from cladeconf.errors import InputError
+from cladeconf.formats.bounded import Bounded
 
 FilePath = str | os.PathLike[str]
-
-_GZIP_MAGIC = b"\x1f\x8b"
 
 
 @contextmanager
@@ -30,10 +29,10 @@ def open_text(path: FilePath) -> Iterator[TextIO]:
     """Open a UTF-8 file or pipe, gzipped or not. Every InputError raised inside names it."""
     with located(os.fspath(path)):
         try:
-            with Path(path).open("rb") as raw:
-                stream = gzip.GzipFile(fileobj=raw) if raw.peek().startswith(_GZIP_MAGIC) else raw
-                with io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
-                    yield text
+            with Path(path).open("rb") as file:
+                yield io.TextIOWrapper(io.BufferedReader(Bounded(file)), encoding="utf-8-sig")
+        except MemoryError:
+            raise InputError("it does not fit in memory. Use less data, or more memory.") from None
         except UnicodeDecodeError:
             raise InputError("this is not UTF-8 text. Save it as plain text in UTF-8.") from None
         except (gzip.BadGzipFile, EOFError, zlib.error):

@@ -17,7 +17,7 @@ from cladeconf.model.tree import Tree
 TreeSource = FilePath | Sequence[str]
 
 _TREE_TEXT = re.compile(r"\A\s*[(\[]|[;\n]")
-_COUNT_HEADER = re.compile(r"^[ \t]*(?:\d+[ \t]+)?(\d+)[ \t]*\n", re.MULTILINE)
+_COUNT_HEADER = re.compile(r"^[ \t]*(?:\d+[ \t]+)?(\d{1,18})[ \t]*\n", re.MULTILINE)
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
 _REMARK = re.compile(r"\s*#(?!\d)")
 

@@ -1,10 +1,12 @@
 """Opens a saved result."""
 
 import json
+import math
 import os
 from pathlib import Path
 
 from cladeconf.errors import InputError
+from cladeconf.formats.text import open_text
 from cladeconf.results.base import FORMAT_VERSION, Result
 from cladeconf.results.batch import BatchResult
 from cladeconf.results.cluster import ClusterResult
@@ -24,25 +26,35 @@ KINDS: dict[str, type[Result]] = {
         TopologyResult,
     )
 }
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
 def load_result(path: str | os.PathLike[str]) -> Result:
     """Return the result in a result.json, or in the folder that holds one."""
     file = Path(path) / "result.json" if Path(path).is_dir() else Path(path)
-    try:
-        content = json.loads(file.read_bytes())
-        version = content.pop("format_version")
-        if version <= FORMAT_VERSION:
-            kind = KINDS[content.pop("analysis")]
-            tables = {name: list(map(Row, content[name])) for name in kind.table_names}
-            result = kind(**content | tables)
-            result.sections()  # Finds a missing field now, and not halfway through a report.
-            return result
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}. Name a saved result.json.") from error
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"{file} is not a whole result.json of cladeconf ({error!r}).") from error
-    raise InputError(
-        f"{file} has format_version {version}, and this cladeconf reads up to {FORMAT_VERSION}. "
-        "Upgrade cladeconf."
-    )
+    with open_text(file) as text:
+        saved = text.read()
+        try:
+            content = json.loads(saved, parse_constant=_finite, parse_float=_finite)
+            version = content.pop("format_version")
+            if version <= FORMAT_VERSION:
+                kind = KINDS[content.pop("analysis")]
+                tables = {name: list(map(Row, content[name])) for name in kind.table_names}
+                result = kind(**content | tables)
+                result.sections()  # Finds a missing field now, and not halfway through a report.
+                return result
+        except _DAMAGE as error:
+            raise InputError(
+                f"this is not a whole result.json of cladeconf ({error!r}). Give the file as it "
+                "was saved."
+            ) from error
+        raise InputError(
+            f"it has format_version {version}, and this cladeconf reads up to {FORMAT_VERSION}. "
+            "Upgrade cladeconf."
+        )
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, islice
 
 from cladeconf.errors import InputError
 from cladeconf.formats.alignments import clustal, fasta, nexus, phylip, stockholm
 from cladeconf.formats.alignments.sequences import Sequences
 from cladeconf.formats.text import FilePath, excerpt, open_text
+from cladeconf.options import MAX_TITLE_LINES
 
 # Takes the lines from the header on, and the header's line number.
 Reader = Callable[[Iterable[str], int], Sequences]
@@ -28,7 +29,7 @@ def read_any(text: Iterable[str]) -> Sequences:
     """Read whichever format the lines are in, passing over any title."""
     lines = iter(text)
     title: list[tuple[int, str]] = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
         if reader := _reader_for(line):
             if reader is fasta.read:
                 _refuse_headless_sequence(title)

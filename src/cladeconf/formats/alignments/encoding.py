@@ -47,6 +47,8 @@ def encode(sequences: Sequences, data_type: str | None) -> Alignment:
             table[byte] = state_sets.index(bits)
         for row in matrix[:, coding.sites]:
             row[:] = np.frombuffer(row.tobytes().translate(table), np.uint8)
+    if sequences.kept is not None and not sequences.kept.all():
+        matrix = matrix.compress(sequences.kept, axis=1)
     _refuse_all_missing(sequences.names, matrix, len(states))
     state_sets[len(states)] = (1 << len(states)) - 1
     pattern_of_site = _patterns(matrix)

@@ -15,6 +15,7 @@ from cladeconf.formats.alignments.sequences import (
     wrong_count,
     wrong_length,
 )
+from cladeconf.formats.assumptions import sites_in_use
 from cladeconf.formats.nexus import Statement, read_commands, read_statements
 from cladeconf.formats.text import located
 
@@ -28,17 +29,19 @@ _WORD = re.compile(rf"(?:[^\s{{(]+|{_STATE_SET.pattern}|\S)+")
 def read(lines: Iterable[str], start: int) -> Sequences:
     settings: dict[str, str] = {}
     labels: list[str] = []
-    matrix = None
-    for block, name, rest in read_commands(read_statements(chain(repeat("\n", start - 1), lines))):
+    matrix, others = None, []
+    for command in read_commands(read_statements(chain(repeat("\n", start - 1), lines))):
+        block, name, rest = command
         with located(f"line {rest.line}"):
             if block not in ("data", "characters", "taxa"):
+                others += [command] * (block != "trees")
                 continue
             if name == "matrix":
                 if matrix:
                     raise InputError(SEVERAL_ALIGNMENTS)
                 matrix = rest
             elif name == "eliminate":
-                raise InputError("'eliminate' is not supported. Remove those sites instead.")
+                raise InputError("'eliminate' is not supported. Use 'exset * name = ranges;'.")
             elif name in ("dimensions", "format") and not matrix:
                 settings |= settings_in(rest)
             elif name == "taxlabels" and not matrix:
@@ -46,7 +49,9 @@ def read(lines: Iterable[str], start: int) -> Sequences:
     if not matrix:
         raise InputError("there is no matrix in a data or characters block. Give the alignment.")
     with located(f"the matrix at line {matrix.line}"):
-        return _read_matrix(matrix, settings, labels)
+        sequences = _read_matrix(matrix, settings, labels)
+    sequences.kept, sequences.notes = sites_in_use(others, len(sequences.rows[0]))
+    return sequences
 
 
 def _read_matrix(matrix: Statement, settings: dict[str, str], labels: list[str]) -> Sequences:
@@ -82,7 +87,7 @@ def _read_matrix(matrix: Statement, settings: dict[str, str], labels: list[str])
 
 
 def _dimension(settings: dict[str, str], key: str) -> int:
-    if not re.fullmatch(r"\d{1,18}", settings.get(key, "")):
+    if not re.fullmatch(r"0*[1-9]\d{0,17}", settings.get(key, "")[:100]):
         raise InputError(f"{key} is not given. Put 'dimensions {key}=NUMBER;' before the matrix.")
     return int(settings[key])
 

@@ -8,7 +8,7 @@ from cladeconf.formats.nexus import Statement
 
 _SETTING = re.compile(r'(\w+)(?:\s*=\s*("[^"]*"|\w*\s*\([^)]*\)|\S+))?')
 _EQUATE = re.compile(r"(\S)\s*=\s*(?:[{(]([^})]*)[})]|(\S))")
-_PART = re.compile(r"(\w+):(\d+)(?:-(\d+|\.))?")
+_PART = re.compile(r"(\w+):(\d{1,18})(?:-(\d{1,18}|\.))?")
 _SYMBOL_RANGE = re.compile(r"(\w)~(\w)")
 _TYPES = {
     "dna": "dna",

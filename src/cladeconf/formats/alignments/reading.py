@@ -2,16 +2,28 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from cladeconf.arrays import Bools
 from cladeconf.errors import InputError
 from cladeconf.formats.alignments import detect, objects
 from cladeconf.formats.alignments.alphabets import DATA_TYPES
 from cladeconf.formats.alignments.encoding import encode
+from cladeconf.formats.alignments.sequences import Sequences
 from cladeconf.formats.text import FilePath, open_text
 from cladeconf.model.alignment import Alignment
 
 AlignmentSource = FilePath | Mapping[Any, Any] | Iterable[Any]
+
+
+class AlignmentFile(NamedTuple):
+    """An alignment, which of its source's sites it holds, and what was not applied."""
+
+    alignment: Alignment
+    kept: Bools
+    notes: list[str]
 
 
 def read_alignment(source: AlignmentSource, data_type: str | None = None) -> Alignment:
@@ -26,9 +38,20 @@ def read_alignment(source: AlignmentSource, data_type: str | None = None) -> Ali
         ``dna``, ``protein`` or ``discrete``. By default, what the file declares or else what
         the letters show.
     """
+    return read_alignment_file(source, data_type).alignment
+
+
+def read_alignment_file(source: AlignmentSource, data_type: str | None = None) -> AlignmentFile:
+    """Return what `read_alignment` does, with what a NEXUS file says of its sites."""
     if data_type is not None and data_type not in DATA_TYPES:
         raise InputError(f"{data_type!r} is not a data type. Give one of {', '.join(DATA_TYPES)}.")
     if not isinstance(source, str | os.PathLike):
-        return encode(objects.read(source), data_type)
+        return _encoded(objects.read(source), data_type)
     with open_text(source) as text:
-        return encode(detect.read_any(text), data_type)
+        return _encoded(detect.read_any(text), data_type)
+
+
+def _encoded(sequences: Sequences, data_type: str | None) -> AlignmentFile:
+    alignment = encode(sequences, data_type)
+    kept = np.ones(alignment.n_sites, dtype=bool) if sequences.kept is None else sequences.kept
+    return AlignmentFile(alignment, kept, sequences.notes)

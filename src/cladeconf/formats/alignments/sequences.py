@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cladeconf.arrays import Bools
 from cladeconf.errors import InputError
 from cladeconf.formats.text import excerpt
 
@@ -13,7 +14,7 @@ from cladeconf.formats.text import excerpt
 STAND_INS = "".join(map(chr, range(0xE080, 0xE100)))
 SEVERAL_ALIGNMENTS = "a second alignment starts here. Give each alignment in a file of its own."
 
-_POSITION = re.compile(r"^[ \t]*\d+(?!\S)|[ \t]\d+[ \t]*$", re.MULTILINE)
+_POSITION = re.compile(r"^[ \t]*+\d++(?!\S)|[ \t]\d++[ \t]*+$", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
 _IDENTIFIER = re.compile(r"[\d_|]")
 
@@ -37,6 +38,8 @@ class Sequences:
         For a character that stands for other letters, those letters.
     match
         The character that repeats the first row's letter.
+    kept
+        The sites that are not excluded; None for all.
     """
 
     names: list[str]
@@ -47,6 +50,8 @@ class Sequences:
     symbols: str = ""
     equates: dict[str, str] = field(default_factory=dict)
     match: str = ""
+    kept: Bools | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 def without_blanks(text: str) -> str:

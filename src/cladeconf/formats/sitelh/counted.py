@@ -9,6 +9,7 @@ from cladeconf.arrays import Floats
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.lines import (
     CUT_SHORT,
+    check_size,
     expect_end,
     parse_numbers,
     with_whole_last_number,
@@ -26,6 +27,7 @@ def read_rows(lines: Iterator[Line], *, named: bool) -> tuple[Floats, list[str]]
     n_trees, n_sites = map(int, counts.groups()) if counts else (0, 0)
     if not n_trees or not n_sites:
         raise header.error("the numbers of trees and of sites, both above 0, belong here.")
+    check_size(header, n_trees, n_sites)
     rows, names = Rows(), []
     for tree in range(1, n_trees + 1):
         line = next(lines, None)

@@ -8,6 +8,7 @@ from cladeconf.errors import InputError
 from cladeconf.formats.sitelh import consel, counted, paml, paup, phyml, puzzle, table
 from cladeconf.formats.tables.delimited import Line, filled_lines, is_number
 from cladeconf.model.site_likelihoods import SiteLikelihoods
+from cladeconf.options import MAX_TITLE_LINES
 
 Reader = Callable[[Iterator[Line]], SiteLikelihoods]
 
@@ -29,7 +30,7 @@ def read_any(text: Iterable[str]) -> SiteLikelihoods:
     line = next(lines, None)
     if line is None:
         raise InputError("the file is empty. Check that the program that writes it has finished.")
-    while line:
+    while line and line.number <= MAX_TITLE_LINES:
         following = next(lines, None)
         start = [line, following] if following else [line]
         if reader := _reader_for(line, following):

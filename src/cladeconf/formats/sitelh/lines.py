@@ -10,6 +10,7 @@ import numpy as np
 from cladeconf.arrays import Floats
 from cladeconf.formats.tables.delimited import Line
 from cladeconf.formats.text import excerpt
+from cladeconf.options import MAX_SITE_LIKELIHOODS, MAX_SITES
 
 CUT_SHORT = "The file seems cut short: copy it again, or let the program finish."
 # An all-gap site has a log-likelihood of 0, which rounding can push just above it.
@@ -68,6 +69,14 @@ def with_whole_last_number(lines: Iterable[Line]) -> Iterator[Line]:
         raise recent[-1].error(
             f"the last number, {last[0]}, is shorter than the others and no line break follows. "
             f"{CUT_SHORT} If it is complete, end it with a line break."
+        )
+
+
+def check_size(header: Line, n_trees: int, n_sites: int) -> None:
+    if n_sites > MAX_SITES or n_trees * n_sites > MAX_SITE_LIKELIHOODS:
+        raise header.error(
+            f"{n_trees:,} trees of {n_sites:,} sites are over the limit of {MAX_SITES:,} sites and "
+            f"{MAX_SITE_LIKELIHOODS:,} values. Correct the header, or give fewer."
         )
 
 

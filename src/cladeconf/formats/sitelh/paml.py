@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from cladeconf.errors import InputError
-from cladeconf.formats.sitelh.lines import CUT_SHORT, expect_end, parse_number
+from cladeconf.formats.sitelh.lines import CUT_SHORT, check_size, expect_end, parse_number
 from cladeconf.formats.tables.delimited import Line, Rows, is_number, numbered_from_one
 from cladeconf.formats.text import excerpt
 from cladeconf.model.site_likelihoods import SiteLikelihoods
@@ -28,6 +28,7 @@ def read(lines: Iterator[Line]) -> SiteLikelihoods:
     n_trees, n_sites, n_patterns = map(int, header.text.split())
     if not n_trees or not n_patterns:
         raise header.error("PAML announces no trees or no patterns. Run it with a tree file.")
+    check_size(header, n_trees, n_sites)
     rows = Rows()
     for tree in range(1, n_trees + 1):
         block = list(islice(lines, n_patterns + 1))

@@ -125,6 +125,8 @@ def _read_body(
         if '"' in line.text or not delimiter:
             cells = _cells(line, delimiter)
             count, numbers, separator = len(cells), "\t".join(cells[n_labels:]), "\t"
+            if numbers.count("\t") >= len(cells) - n_labels > 0:
+                raise line.error("a quoted number holds a tab. Remove it.")
         else:
             cells = _trimmed(line, delimiter).split(delimiter, n_labels)
             numbers, separator = cells[-1], delimiter
@@ -134,7 +136,8 @@ def _read_body(
                 f"{excerpt(line.text)} has {count} cells, but the first row has {width}. "
                 "Complete or remove it; the file may be cut short."
             )
-        numbers = numbers.replace(separator, "\t")
+        if separator != "\t":  # A tab inside a cell must not make two cells of it.
+            numbers = numbers.replace("\t", " ").replace(separator, "\t")
         if not decimal_marks.agree_with(numbers):
             raise line.error(DecimalMarks.MIXED)
         if n_labels:

@@ -15,7 +15,7 @@ _MISSING = ("", "NA", "NaN", "N/A", "#N/A", "<NA>", "NULL")
 _AS_NAN = {spelling: "nan" for word in _MISSING for spelling in (word, word.lower(), word.upper())}
 # Meant as a number, though it may be unusable: <0.1, 5%, $3, (2), 1,234.5, Inf, #DIV/0!.
 _NUMBER_LIKE = re.compile(
-    r"[-+\u2212<>=\u2264\u2265~($€£\s]*(\d+([.,'\u2019\s]\d{3})*[.,]?\d*|[.,]\d+)"
+    r"[-+\u2212<>=\u2264\u2265~($€£\s]*(\d++([.,'\u2019\s]\d{3})*[.,]?\d*+|[.,]\d+)"
     r"(e[-+\u2212]?\d+)?[-%)*$€£\s]*|[-+]?inf(inity)?|#[\w/]+[!?]",
     re.IGNORECASE,
 )

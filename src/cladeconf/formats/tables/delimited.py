@@ -17,7 +17,7 @@ SAMPLE_CHARACTERS = 2000
 SUMMARY = re.compile(r"(total|sum|mean|average|diff|difference|delta)([\W_]*lnl)?\W*", re.I)
 
 _BLANK = re.compile(r'[\s,;"]*$')
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 class Line(NamedTuple):

@@ -1,6 +1,9 @@
 """A table in a spreadsheet's workbook."""
 
 import io
+import re
+import zipfile
+import zlib
 from collections.abc import Sequence
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
@@ -10,16 +13,26 @@ from cladeconf.formats.tables.header import Row
 from cladeconf.formats.tables.rows import table_from_rows
 from cladeconf.formats.text import located
 from cladeconf.model.table import Table
+from cladeconf.options import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
+
+# What zipfile raises for damage, a password or an unknown method.
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
+_CELL_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d""")
+_CELL_ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,9}(\d{1,18})""")
 
 
 def read_workbook(content: bytes) -> Table:
     """Read the first visible sheet that holds anything."""
     try:
+        if content.startswith(b"PK"):
+            _check_size(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         listed = sorted(book.sheets_metadata, key=lambda s: s.visible != SheetVisibleEnum.Visible)
         loaded = (book.get_sheet_by_name(entry.name, load_merged_cells=False) for entry in listed)
         sheets = [sheet for sheet in loaded if sheet.height]
-    except CalamineError as error:
+    except InputError:
+        raise
+    except (CalamineError, *_ZIP_FAULTS) as error:
         raise InputError(
             f"this is not a readable workbook ({error}). Save it again as xlsx or CSV."
         ) from None
@@ -36,6 +49,31 @@ def read_workbook(content: bytes) -> Table:
     )
     with located(f"sheet {sheet.name!r}" + " (only the first sheet is read)" * bool(others)):
         return table_from_rows(rows, "workbook", notes=notes)
+
+
+def _check_size(content: bytes) -> None:
+    """Refuse what calamine would abort on: it holds the whole rectangle around a sheet's cells."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise InputError(
+                f"the workbook unpacks to over {MAX_WORKBOOK_BYTES:,} bytes. Save the sheet as CSV."
+            )
+        n_cells = 0
+        for part in archive.infolist():
+            xml = archive.read(part)  # This fails if the part is larger than it claims.
+            if "sheets/" in part.filename:
+                letters = set(_CELL_COLUMN.findall(xml))
+                height = max(map(int, set(_CELL_ROW.findall(xml))), default=0)
+                n_cells += height * max(map(_column_number, letters), default=0)
+    if n_cells > MAX_WORKBOOK_CELLS:
+        raise InputError(
+            f"the sheets span {n_cells:,} cells, over the limit of {MAX_WORKBOOK_CELLS:,}. Delete "
+            "any stray cells far from the table, or save the sheet as CSV."
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((byte % 32) * 26**place for place, byte in enumerate(reversed(letters)))
 
 
 def _as_text(cell: object) -> str:
