@@ -25,9 +25,9 @@ _COLUMNS = {word: column for column, words in SPELLINGS.items() for word in word
 
 
 class Manifest(NamedTuple):
-    """Each row's line and filled cells, by column, and the headings that were not understood."""
+    """Each row's filled cells, by column, and the headings that were not understood."""
 
-    rows: list[tuple[int, dict[str, str]]]
+    rows: list[dict[str, str]]
     unused: list[str]
 
 
@@ -36,7 +36,11 @@ def looks_like_manifest(path: FilePath) -> bool:
     try:
         with open_text(path) as text:
             first = next(filter(_is_row, filled_lines(text)), None)
-            return bool(first and first.text[0] != ">" and "file" in _header(first)[1])
+        if first is None or first.text.startswith(">"):
+            return False
+        # The title of an alignment may have such a word, but not among words that are all headings.
+        delimiter, columns = _header(first)
+        return "file" in columns and (delimiter is not None or all(columns))
     except InputError:
         return False
 
@@ -51,12 +55,12 @@ def read_manifest(path: FilePath) -> Manifest:
             for column in SPELLINGS:
                 if columns.count(column) > 1:
                     raise lines[0].error(f"two columns give the {column}. Keep one.")
-            rows = [(line.number, _cells(line, delimiter, columns)) for line in lines[1:]]
+            rows = [_cells(line, delimiter, columns) for line in lines[1:]]
             unused = [t for t, c in zip(titles, columns, strict=True) if t and not c]
         elif any(columns) or any("\t" in line.text.strip() for line in lines):
             raise lines[0].error("no column is headed 'file'. Head the column of paths so.")
         else:
-            rows, unused = [(n, {"file": line.strip().strip('"')}) for n, line in lines], []
+            rows, unused = [{"file": line.text.strip().strip('"')} for line in lines], []
         if not rows:
             raise InputError("it lists no gene. Give a row for each, with the path of its file.")
     return Manifest(rows, unused)

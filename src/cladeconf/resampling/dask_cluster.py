@@ -1,6 +1,7 @@
 """Workers on a `dask.distributed` cluster."""
 
 import logging
+import threading
 import time
 import uuid
 import warnings
@@ -29,12 +30,23 @@ def connected(target: Any) -> Iterator[Any]:
         raise InputError(
             "scheduler: this needs Dask. Install it with: pip install 'cladeconf[cluster]'"
         ) from None
+    attempt: Future[Any] = Future()
+
+    def connect() -> None:
+        try:
+            attempt.set_result(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
+        except Exception as error:
+            attempt.set_exception(error)
+
+    # Dask would wait for ever on a port that accepts the connection and then says nothing.
+    threading.Thread(target=connect, daemon=True).start()
     try:
-        client = Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+        client = attempt.result(1.5 * CONNECT_SECONDS)
+    except Exception as error:
+        attempt.add_done_callback(lambda late: late.exception() or late.result().close())
         raise InputError(
-            f"scheduler: no Dask scheduler answers at {target} ({error or 'timed out'}). Give the "
-            "address that 'dask scheduler' prints, as in tcp://host:8786."
+            f"scheduler: no Dask scheduler answers at {target} ({str(error) or 'timed out'}). "
+            "Give the address that 'dask scheduler' prints, as in tcp://host:8786."
         ) from None
     try:
         yield client

@@ -90,9 +90,9 @@ def _files_in(path: str, skipped: set[str]) -> list[str]:
 def _of_manifest(path: checks.Path) -> tuple[list[Gene], list[str]]:
     rows, unused = read_manifest(path)
     home = Path(path).parent if Path(path).is_file() else Path()
-    labels = file_labels([row["file"] for _, row in rows])
+    labels = file_labels([row["file"] for row in rows])
     genes = []
-    for (_, row), label in zip(rows, labels, strict=True):
+    for row, label in zip(rows, labels, strict=True):
         gene = Gene(row.pop("gene", label), **row)
         genes.append(gene._replace(**{f: _found(home, cell) for f, cell in gene.paths.items()}))
     note = f"These columns of {os.fspath(path)} are not used: {name_some(unused)}."
