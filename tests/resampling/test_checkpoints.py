@@ -62,9 +62,10 @@ def test_every_analysis_resumes_with_the_seed_that_it_drew(analysis, tmp_path):
 @pytest.mark.parametrize("kind", ["blocks", "genes"])
 def test_runs_killed_at_random_moments_give_the_same_files(kind, tmp_path):
     if kind == "genes":
-        command = ("batch", "test", *write_likelihoods(tmp_path, 5), "--replicates", 500)
+        command = ("batch", "test", *write_likelihoods(tmp_path, 8), "--measures", "bp,kh")
+        command += ("--replicates", 200)
     else:
-        command = ("support", ALIGNMENT, "--replicates", 1000)
+        command = ("test", SITELH, "--measures", "bp,kh", "--replicates", 100_000)
     command += ("--seed", 1, "--threads", 2, "--out")
 
     def files(out):

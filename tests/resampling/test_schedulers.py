@@ -69,6 +69,7 @@ def test_data_cross_to_each_worker_once(cluster):
     for stage in range(3):
         found = Runner(1, workers=workers).map("s", partial(work, data, stage), range(30))
         assert list(found) == list(range(stage, stage + 30))
+        client.amm.run_once()  # Dask drops the copies of data that no task is waiting for.
     logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log)).values()
     # One worker has it from the scheduler, and the other from that one.
     assert sum(entry["total"] > data.nbytes for log in logs for entry in log) <= 1
@@ -116,7 +117,7 @@ class Counting(Executor):
         self.sizes = []
 
     def submit(self, function, *arguments):
-        self.sizes += [len(part) for part in arguments[4:]]
+        self.sizes += [len(part) for part in arguments[1].values() if len(part) > 10_000]
         future = Future()
         future.set_result(function(*arguments))
         return future
@@ -134,7 +135,7 @@ def test_any_executor_serves_and_is_sent_the_data_once(monkeypatch):
 
 def test_a_worker_of_another_version_is_refused():
     with pytest.raises(cladeconf.InputError, match="Install the same"):
-        parcels.run_task("cladeconf 0", "", b"", [])
+        parcels.run_task(parcels.Task("cladeconf 0", "", b"", frozenset()), {})
 
 
 def test_a_process_that_dies_is_reported():

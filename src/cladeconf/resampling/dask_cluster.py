@@ -5,15 +5,16 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError, Future
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from cladeconf.errors import InputError
-from cladeconf.resampling.dispatch import Done, Submit, Work, Workers
-from cladeconf.resampling.executors import GO_ON, TASK_SECONDS
-from cladeconf.resampling.parcels import Packer, run_task
+from cladeconf.resampling.dispatch import Done
+from cladeconf.resampling.executors import GO_ON, ExecutorWorkers
+from cladeconf.resampling.parcels import PART_BYTES, Lacking, Task, run_task
 
 CONNECT_SECONDS = 4
 RECOUNT_SECONDS = 2
@@ -54,44 +55,42 @@ def connected(target: Any) -> Iterator[Any]:
         client.close(timeout=CONNECT_SECONDS)
 
 
-class DaskWorkers(Workers):
-    """Each part is the result of a task, which Dask copies once to each worker that needs it.
+class DaskWorkers(ExecutorWorkers):
+    """Each large part is the result of a task, which Dask copies to a worker that asks for it.
 
     Unlike scattered data, the scheduler can make it again after every worker has been replaced.
     """
 
-    task_seconds = TASK_SECONDS
-
     def __init__(self, client: Any) -> None:
-        self.client, self.executor = client, client.get_executor(pure=False)
+        super().__init__(client.get_executor(), 1)
+        self.client, self._sending = client, threading.Lock()
         self._parts: dict[str, Any] = {}
-        self._threads, self._counted_at = 1, -float("inf")
+        self._counted_at = -float("inf")
 
     def width(self) -> int:
         if time.monotonic() - self._counted_at > RECOUNT_SECONDS:
             with self._explained():
                 threads = sum(self.client.nthreads().values())
-            if self._threads and not threads:
+            if self.count and not threads:
                 log.warning("The scheduler has no workers. Waiting for some to join.")
-            self._threads, self._counted_at = threads, time.monotonic()
-        return 3 * max(self._threads, 1)
+            self.count, self._counted_at = threads, time.monotonic()
+        return 3 * max(self.count, 1)
 
-    @contextmanager
-    def doing(self, work: Work) -> Iterator[Submit]:
-        packer = Packer(work)
+    def send(self, task: Task, parts: dict[str, bytes], worker: str) -> "Future[Any]":
+        with self._sending:
+            sent = {name: self._on_cluster(name, part) for name, part in parts.items()}
+        place = {"workers": [worker], "allow_other_workers": True} if worker else {}
+        executor = self.client.get_executor(pure=False, **place)
+        # As an argument of its own, the task would be taken apart in search of keys.
+        started: Future[Any] = executor.submit(partial(cladeconf_task, task), sent)
+        return started
 
-        def submit(jobs: Sequence[Any]) -> "Future[list[Done]]":
-            arguments, names = packer.task(jobs)
-            with self._explained(), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")
-                for name in names - self._parts.keys():
-                    key = f"cladeconf-data-{uuid.uuid4().hex}"
-                    self._parts[name] = self.client.submit(bytes, packer.parts[name], key=key)
-                parts = (self._parts[name] for name in names)
-                task: Future[list[Done]] = self.executor.submit(run_task, *arguments, names, *parts)
-            return task
-
-        yield submit
+    def _on_cluster(self, name: str, part: bytes) -> Any:
+        if len(part) >= PART_BYTES and name not in self._parts:
+            key = f"cladeconf-data-{uuid.uuid4().hex}"
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of its size.
+                self._parts[name] = self.client.submit(bytes, part, key=key)
+        return self._parts.get(name, part)
 
     def result(self, task: "Future[list[Done]]") -> list[Done]:
         with self._explained():
@@ -113,6 +112,14 @@ class DaskWorkers(Workers):
                 "environment that has cladeconf."
             ) from error
         except Exception as error:
-            if self.client.status == "running" and not isinstance(error, CancelledError | OSError):
+            if self.client.status == "running" and not isinstance(error, BrokenExecutor | OSError):
                 raise
             raise InputError(f"scheduler: the cluster has failed ({error!r}). {GO_ON}") from error
+
+
+def cladeconf_task(task: Task, sent: dict[str, bytes]) -> list[Done] | Lacking:
+    """Run a task on a worker. Dask's dashboard shows this name."""
+    from distributed import get_worker
+
+    found = run_task(task, sent)
+    return found._replace(worker=get_worker().address) if isinstance(found, Lacking) else found

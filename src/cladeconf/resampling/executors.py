@@ -9,18 +9,19 @@ from concurrent.futures import (
     ThreadPoolExecutor,
 )
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from cladeconf.errors import InputError
 from cladeconf.resampling.dispatch import Done, Submit, Work, Workers, run_jobs
-from cladeconf.resampling.parcels import Packer, run_task
+from cladeconf.resampling.parcels import Lacking, Packer, Task, run_task
 
 TASK_SECONDS = 0.5
 GO_ON = "With --out, the same command goes on from the work that was saved."
 
 
 class ExecutorWorkers(Workers):
-    """An executor cannot address a worker, so data are sent when one answers that it lacks them."""
+    """Tasks go without their data, which follow when a worker answers that it lacks them."""
 
     task_seconds = TASK_SECONDS
 
@@ -36,37 +37,40 @@ class ExecutorWorkers(Workers):
         if type(self.executor) is ThreadPoolExecutor:
             yield lambda jobs: self.executor.submit(run_jobs, work, jobs)
             return
-        packer = Packer(work)
+        yield partial(self._start, Packer(work))
 
-        def submit(jobs: Sequence[Any]) -> "Future[list[Done]]":
-            task: Future[list[Done]] = Future()
-            arguments, names = packer.task(jobs)
+    def send(self, task: Task, parts: dict[str, bytes], worker: str) -> "Future[Any]":
+        """Submit a task with some of its parts; if possible, to the worker that asked for them."""
+        return self.executor.submit(run_task, task, parts)
 
-            def attempt(*parts: bytes) -> None:
-                try:
-                    tried = self.executor.submit(run_task, *arguments, names, *parts)
-                except Exception as error:
-                    task.set_exception(error)
-                    return
-                task.add_done_callback(lambda _: tried.cancel())
-                tried.add_done_callback(answer)
+    def _start(self, packer: Packer, jobs: Sequence[Any]) -> "Future[list[Done]]":
+        outcome: Future[list[Done]] = Future()
+        task, parts = packer.task(jobs)
 
-            def answer(tried: "Future[list[Done] | None]") -> None:
-                # The task may be cancelled at any moment, and then takes no outcome.
-                with suppress(InvalidStateError):
-                    if tried.cancelled():
-                        task.set_exception(BrokenExecutor("a task was cancelled"))
-                    elif error := tried.exception():
-                        task.set_exception(error)
-                    elif (done := tried.result()) is not None:
-                        task.set_result(done)
-                    elif not task.cancelled():
-                        attempt(*(packer.parts[name] for name in names))
+        def attempt(worker: str = "") -> None:
+            try:
+                tried = self.send(task, dict(parts), worker)
+            except Exception as error:
+                outcome.set_exception(error)
+                return
+            outcome.add_done_callback(lambda _: tried.cancel())
+            tried.add_done_callback(answer)
 
-            attempt()
-            return task
+        def answer(tried: "Future[Any]") -> None:
+            # The outcome may be cancelled at any moment, and then takes no value.
+            with suppress(InvalidStateError):
+                if tried.cancelled():
+                    outcome.set_exception(BrokenExecutor("a task was cancelled"))
+                elif error := tried.exception():
+                    outcome.set_exception(error)
+                elif not isinstance(found := tried.result(), Lacking):
+                    outcome.set_result(found)
+                elif not outcome.cancelled():
+                    parts.update({name: packer.parts[name] for name in found.names})
+                    attempt(found.worker)
 
-        yield submit
+        attempt()
+        return outcome
 
     def result(self, task: "Future[list[Done]]") -> list[Done]:
         try:

@@ -6,8 +6,9 @@ import hashlib
 import io
 import pickle
 import threading
+from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,8 +17,24 @@ from cladeconf.errors import InputError
 from cladeconf.resampling.dispatch import Done, run_jobs
 from cladeconf.version import __version__
 
-PART_BYTES = 2**14
+PART_BYTES, SPARE_BYTES = 2**14, 2**28
 VERSIONS = f"cladeconf {__version__} with NumPy {np.__version__}"
+
+
+class Task(NamedTuple):
+    """Packed jobs, the name of their work, and the names of all the parts that they need."""
+
+    versions: str
+    work: str
+    jobs: bytes
+    names: frozenset[str]
+
+
+class Lacking(NamedTuple):
+    """A worker's answer that it must be sent some parts, with its address if it has one."""
+
+    names: list[str]
+    worker: str = ""
 
 
 class Packer:
@@ -35,10 +52,11 @@ class Packer:
         body, self._of_work = self._pack(work)
         self._work = self._add(body)
 
-    def task(self, jobs: Any) -> tuple[tuple[str, str, bytes], list[str]]:
-        """Return the first arguments of `run_task`, and the names of the parts that it needs."""
+    def task(self, jobs: Any) -> tuple[Task, dict[str, bytes]]:
+        """Return a task, and the parts that are so small that they should simply go with it."""
         body, names = self._pack(jobs)
-        return (VERSIONS, self._work, body), sorted({self._work, *self._of_work, *names})
+        task = Task(VERSIONS, self._work, body, frozenset({self._work, *self._of_work, *names}))
+        return task, {n: self.parts[n] for n in task.names if len(self.parts[n]) < PART_BYTES}
 
     def _add(self, part: bytes) -> str:
         name = hashlib.sha256(part).hexdigest()[:32]
@@ -75,22 +93,17 @@ _lock = threading.Lock()
 _unpacked: dict[str, Any] = {}
 
 
-def run_task(
-    versions: str, work: str, jobs: bytes, names: list[str], *parts: bytes
-) -> list[Done] | None:
-    """Run a task on a worker, which keeps the parts of its latest work for the next.
-
-    Return None if the parts were left out, and this worker lacks some.
-    """
-    if versions != VERSIONS:
+def run_task(task: Task, sent: Mapping[str, bytes]) -> list[Done] | Lacking:
+    """Run a task on a worker, which keeps the parts that it is sent for later tasks."""
+    if task.versions != VERSIONS:
         raise InputError(
-            f"scheduler: a worker has {VERSIONS}, and this is {versions}. Install the same on all."
+            f"scheduler: a worker has {VERSIONS}, and this is {task.versions}. Install the same "
+            "on all."
         )
-    sent = dict(zip(names, parts, strict=False))
 
     def part(name: str) -> Any:
-        if name not in _unpacked:
-            _unpacked[name] = unpack(sent[name])
+        # Put back at the end, so that the parts are in the order of their last use.
+        _unpacked[name] = _unpacked.pop(name) if name in _unpacked else unpack(sent[name])
         return _unpacked[name]
 
     def unpack(content: bytes) -> Any:
@@ -98,12 +111,21 @@ def run_task(
         return reader(io.BytesIO(content)).load()
 
     with _lock:
-        if not sent and not _unpacked.keys() >= set(names):
-            return None
-        if is_new := work not in _unpacked:
-            for name in _unpacked.keys() - names:
-                del _unpacked[name]
-        arguments = part(work), unpack(jobs)
+        if lacking := sorted(task.names - _unpacked.keys() - sent.keys()):
+            return Lacking(lacking)
+        is_new = task.work not in _unpacked
+        work, jobs = part(task.work), unpack(task.jobs)
         if is_new:
+            _forget_old(task.names)
             threadpool_limits(1, user_api="blas")  # As at home, so that the sums are the same.
-    return run_jobs(*arguments)
+    return run_jobs(work, jobs)
+
+
+def _forget_old(needed: frozenset[str]) -> None:
+    """Drop earlier work, and all but the latest of its arrays, which the next stage may want."""
+    kept = 0
+    for name, part in reversed(list(_unpacked.items())):
+        if name not in needed:
+            kept += getattr(part, "nbytes", 0)
+            if kept > SPARE_BYTES or not isinstance(part, np.ndarray):
+                del _unpacked[name]
