@@ -93,8 +93,10 @@ def consensus(
         if "tbe" in chosen:
             tally = _Tally(sample, table.hypotheses, transfer=True)
 
-    # Unequal weights are worth fewer trees (Kish 1965).
+    # Unequal weights are worth fewer trees (Kish 1965), and tied trees that share a weight of 1
+    # are one replicate. Weights that sum to 1 are probabilities.
     size = max(1, round(tally.weight**2 / tally.squared_weight))
+    size = min(size, round(tally.weight)) if tally.weight >= 2 else size
     unit = size / tally.weight
     hits = np.array([tally.counts[split] for split in table.hypotheses], dtype=np.float64)
     found = {

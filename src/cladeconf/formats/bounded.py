@@ -11,6 +11,11 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK = options.MAX_BLANK_BYTES
 
 
+def is_bomb(unpacked: int, packed: int) -> bool:
+    """Say whether a large amount of data expanded more than real data do."""
+    return unpacked >= max(_CHUNK, options.MAX_EXPANSION * packed)
+
+
 class Bounded(io.RawIOBase):
     """Unpacks gzip, and checks each large chunk before a parser spends time or memory on it."""
 
@@ -35,9 +40,9 @@ class Bounded(io.RawIOBase):
         chunk = self._source.read(_CHUNK)
         if len(chunk) == _CHUNK and chunk.isspace():
             raise InputError(f"it has over {_CHUNK:,} blanks or line breaks in a row. Remove them.")
-        if len(chunk) == _CHUNK > options.MAX_GZIP_RATIO * (self._stored.count - before):
+        if is_bomb(len(chunk), self._stored.count - before):
             raise InputError(
-                f"the gzip data expand over {options.MAX_GZIP_RATIO}-fold. If the file is genuine, "
+                f"the gzip data expand over {options.MAX_EXPANSION}-fold. If the file is genuine, "
                 "unpack it with gunzip first."
             )
         last_break = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))

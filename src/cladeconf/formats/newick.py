@@ -17,6 +17,7 @@ from cladeconf.options import MAX_TREE_TAXA
 _OPEN, _CLOSE, _COMMA, _COLON = b"(),:"
 _NOT_PUNCTUATION = bytes(set(range(256)) - set(b"(),:"))
 _WEIGHT = re.compile(r"&W\s+([^/]*)(?:/(.*))?", re.IGNORECASE)
+_TIED_SHARE = re.compile(r"0\.\d{4}", re.ASCII)
 _DECIMAL_COMMA = re.compile(r":\s*\d+,\d+(?:[eE]-?\d+)?\s*(?:[,)]|$)")
 # Underscores are not plain: outside quotes, other programs read them as blanks.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9.|@-]+")
@@ -65,7 +66,7 @@ def parse_newick(
         labels = [statement.unquote(label) for label in labels]
     taxa = tuple(translate(labels))
     _check_taxa(taxa)
-    return Tree(taxa, parent, length_at[nodes], name, _weight(statement.comments))
+    return Tree(taxa, parent, length_at[nodes], name, _weight(statement))
 
 
 def _check_punctuation(text: str, marks: Ints, depth: Ints, words: list[str]) -> None:
@@ -120,8 +121,11 @@ def _check_taxa(taxa: tuple[str, ...]) -> None:
         raise InputError(f"more than one leaf is named {repeated}. Give each its own name.")
 
 
-def _weight(comments: list[str]) -> float:
-    stated = next(filter(None, map(_WEIGHT.match, comments)), None)
+def _weight(statement: Statement) -> float:
+    # PHYLIP ends each of a replicate's tied trees with its share, as in "(...)[0.5000];".
+    if statement.ends_in_comment and _TIED_SHARE.fullmatch(statement.comments[-1]):
+        return float(statement.comments[-1])
+    stated = next(filter(None, map(_WEIGHT.match, statement.comments)), None)
     if not stated:
         return 1.0
     try:

@@ -28,6 +28,8 @@ class Statement:
         Where the text starts, blanks aside.
     closed
         False if the input ended before the semicolon.
+    ends_in_comment
+        True if the last comment touches the semicolon.
     """
 
     text: str = ""
@@ -35,6 +37,7 @@ class Statement:
     quoted: list[str] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
     closed: bool = True
+    ends_in_comment: bool = False
 
     def unquote(self, word: str) -> str:
         """Return a piece of ``text`` as it was meant, without the blanks around it."""
@@ -79,6 +82,7 @@ def read_statements(lines: Iterable[str]) -> Iterator[Statement]:
             position = mark.end()
             if mark[0] == ";":
                 statement.text, statement.line = "".join(pieces), statement.line or number
+                statement.ends_in_comment = line.endswith("];", 0, position)
                 yield statement
                 statement, pieces = Statement(), []
             elif mark[0] == "[":

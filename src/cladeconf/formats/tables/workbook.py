@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from cladeconf.errors import InputError, name_some
+from cladeconf.formats.bounded import is_bomb
 from cladeconf.formats.tables.header import Row
 from cladeconf.formats.tables.rows import table_from_rows
 from cladeconf.formats.text import located
@@ -54,13 +55,16 @@ def read_workbook(content: bytes) -> Table:
 def _check_size(content: bytes) -> None:
     """Refuse what calamine would abort on: it holds the whole rectangle around a sheet's cells."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
+        size = sum(part.file_size for part in archive.infolist())
+        if size > MAX_WORKBOOK_BYTES or is_bomb(size, len(content)):
             raise InputError(
-                f"the workbook unpacks to over {MAX_WORKBOOK_BYTES:,} bytes. Save the sheet as CSV."
+                f"the workbook unpacks to {size:,} bytes, which is over the limit. Save the sheet "
+                "as CSV."
             )
         n_cells = 0
         for part in archive.infolist():
-            xml = archive.read(part)  # This fails if the part is larger than it claims.
+            with archive.open(part) as file:
+                xml = file.read(part.file_size + 1)  # This fails if it is larger than it claims.
             if "sheets/" in part.filename:
                 letters = set(_CELL_COLUMN.findall(xml))
                 height = max(map(int, set(_CELL_ROW.findall(xml))), default=0)
