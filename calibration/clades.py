@@ -97,7 +97,7 @@ def false_support(
 
 def compare_limits(case, method):
     """Print a quartet's errors, in percent, if values were withheld under other limits."""
-    with mock.patch.object(short_branches, "restrain"):
+    with mock.patch.object(short_branches, "restrain", return_value=[]):
         options = {"method": method, "measures": "bp,au,si", "replicates": REPLICATES}
         trials = run_trials(case, N_DATA_SETS, **options)
     # A quartet's only inner branch is that of the found clade, or conflicts with the named one.

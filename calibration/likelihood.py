@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+import numpy as np
+
 from benchmarks import simulate
 from benchmarks.iqtree import run_iqtree
 from benchmarks.timing import peer, real_file
@@ -15,16 +17,17 @@ from cladeconf.model.splits import TaxonSet
 
 ALIGNMENTS = ("primates_short.phy", "primates.nex", "example.phy")
 OUR_REPLICATES, PEER_REPLICATES = 1000, 100
-N_DATA_SETS = 100
+N_DATA_SETS = 200
 # Taxa, sites, the mean branch length, and the share of the inner branches that have length 0.
 CASES = ((10, 500, 0.1, 0.5), (20, 300, 0.05, 0.0), (12, 1000, 0.01, 0.5))
-STRONG = 0.95
+LEVELS = (0.95, 0.9, 0.8)
 
 
 def run(scratch):
     if not (iqtree := peer("iqtree2", "apt install iqtree")):
         return
-    print_header("Case", "Measure", "False clades", "At 95%", "True clades", "At 95%")
+    levels = (f"False at {level:.0%}" for level in LEVELS)
+    print_header("Case", "Measure", "False clades", *levels, "True clades", "True at 95%")
     for case in CASES:
         false_support(iqtree, scratch, *case)
     print_header("Alignment", "Bootstrap", "Clades", "Largest difference", "Largest z", "RMS z")
@@ -34,7 +37,8 @@ def run(scratch):
 
 
 def beside_standard_bootstrap(iqtree, scratch, path):
-    sequences, seed = simulate.letters_of(read_alignment(path)), new_seed(stream(path.name))
+    rows, seed = simulate.letters_of(read_alignment(path)).values(), new_seed(stream(path.name))
+    sequences = {f"t{number}": row for number, row in enumerate(rows)}
     fasta, taxa = simulate.write_fasta(scratch / "x.fa", sequences), TaxonSet(sequences)
     run = run_iqtree(iqtree, fasta, "GTR+F+G4", scratch, "-bo", PEER_REPLICATES)
     found = Counter(s for tree in read_trees(run.text("boottrees")) for s in taxa.splits(tree))
@@ -49,7 +53,7 @@ def beside_standard_bootstrap(iqtree, scratch, path):
 
 def false_support(iqtree, scratch, n_taxa, n_sites, mean_length, share_empty):
     title = f"{n_taxa} x {n_sites}, length {mean_length}, {share_empty:.0%} empty"
-    rng, counts = stream(title), {name: Counter() for name in ("BP", "AU", "SI", "UFBoot")}
+    rng, found = stream(title), {name: [] for name in ("BP", "AU", "SI", "UFBoot")}
     for _ in range(N_DATA_SETS):
         tree = contracted(rng, simulate.random_tree(rng, n_taxa, mean_length), share_empty)
         sequences = simulate.evolve(rng, tree, n_sites, rates=rng.gamma(1, size=n_sites))
@@ -59,14 +63,14 @@ def false_support(iqtree, scratch, n_taxa, n_sites, mean_length, share_empty):
         for row in clade_support(sequences, method="ml", **options).clades:
             for name in ("BP", "AU", "SI"):
                 is_true = taxa.split(taxa.group(row.members)) in true
-                counts[name][is_true, row.reaches(name.lower(), STRONG)] += 1
+                found[name].append([is_true, *(row.reaches(name.lower(), x) for x in LEVELS)])
         fasta = simulate.write_fasta(scratch / "x.fa", sequences)
         run = run_iqtree(iqtree, fasta, "JC+G4", scratch, "-B", 1000)
         for split, percent in labels(run.text("treefile"), taxa):
-            counts["UFBoot"][split in true, percent >= 100 * STRONG] += 1
-    for name, count in counts.items():
-        cells = ((count[kind, False] + count[kind, True], count[kind, True]) for kind in (0, 1))
-        print_row(title, name, *(cell for pair in cells for cell in pair))
+            found["UFBoot"].append([split in true, *(percent / 100 >= x for x in LEVELS)])
+    for name, clades in found.items():
+        false, true = (np.array([row[1:] for row in clades if row[0] == kind]) for kind in (0, 1))
+        print_row(title, name, len(false), *false.sum(axis=0), len(true), true[:, 0].sum())
 
 
 def contracted(rng, tree, share):

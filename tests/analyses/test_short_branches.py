@@ -1,6 +1,7 @@
 """Values are withheld from clades that rest on under three changes."""
 
 import math
+import re
 
 import pytest
 
@@ -53,6 +54,7 @@ def test_a_given_tree_is_judged_by_the_estimated_lengths():
     data = alignment(AACCCC=2, AAACCC=2, CCCCAA=1)
     given = "((a:9,d:9):9,(b:9,c:9):9,(e:9,f:9):9);"
     result = clade_support(data, method="parsimony", tree=given, **QUICK)
+    assert result.score == 9
     assert result["e,f"].note == SHORT_BRANCH
     assert result["b,c"].note == SHORT_RIVALS
     assert result["a,d"].is_below("au", 0.05)  # It conflicts with two branches of two changes.
@@ -64,6 +66,8 @@ def test_a_high_bp_that_no_site_bears_out_is_withheld(tmp_path):
     [row] = result.clades
     assert row.count > 0.95 * REPLICATES
     assert (row.bp, row.au, row.tbe, row.note) == (None, None, None, ARTEFACT)
+    assert [re.findall(r"\)\d", tree) for tree in (result.tree, result.consensus)] == [[], []]
+    assert "1 clade," in result.to_text()
     result.save(tmp_path, figures=False)
     assert repr(cladeconf.load_result(tmp_path)) == repr(result)
 

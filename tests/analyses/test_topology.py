@@ -251,3 +251,10 @@ def test_codon_positions_are_found_in_either_order(partition_file):
     for ours, theirs in zip(first.genes, second.genes, strict=True):
         assert ours.delta == pytest.approx(theirs.delta)
     assert "gene after gene" in first.notes[0]
+
+
+def test_dau_is_left_out_by_default_among_very_many_contenders():
+    values = np.random.default_rng(1).normal(-3, 0.1, (120, 200))
+    result = topology_test(values, replicates=100, seed=1)
+    assert "dau" not in result.trees[0]
+    assert "DAU is slow" in result.notes[0]

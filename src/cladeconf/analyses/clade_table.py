@@ -1,6 +1,6 @@
 """What the analyses of one tree share: its root, the clades to report, and their rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,11 +16,11 @@ from cladeconf.model import consensus, rooting
 from cladeconf.model.splits import TaxonSet
 from cladeconf.model.tree import Tree
 from cladeconf.results.rows import Row, measure_rows
+from cladeconf.results.support import TRIVIAL
 
 # A clade with a lower BP is weak, and its strongest rival is named.
 WEAK_BP = 0.95
 MOST_RIVALS = 20_000
-TRIVIAL = "every unrooted tree has this split, so only its rooted BP says anything"
 
 
 def on_taxa(tree: Tree, taxa: TaxonSet, where: str) -> Tree:
@@ -177,9 +177,11 @@ class CladeTable:
         sides = (rival, rival ^ self.taxa.everyone)[: 1 + self.as_splits]
         return min(sides, key=lambda side: (side ^ group).bit_count())
 
-    def newick(self, counts: Mapping[int, float], total: float) -> str:
+    def newick(
+        self, counts: Mapping[int, float], total: float, withheld: Iterable[int] = ()
+    ) -> str:
         """Return the tree, with the percentage of replicates as the label of each branch."""
-        tested, n = set(self.hypotheses), len(self.taxa)
+        tested, n = set(self.hypotheses).difference(withheld), len(self.taxa)
         labels = {
             node: f"{100 * counts.get(self.key(group), 0) / total:.0f}"
             for node, group in enumerate(self.below[n:-1], start=n)

@@ -29,9 +29,14 @@ SHORT_RIVALS = (
 ARTEFACT = "its branch stands for under 3 changes, too few for the high BP that it was given"
 
 
-def restrain(rows: Sequence[Row], table: CladeTable, estimated: Tree, n_sites: int) -> None:
-    """Withhold values from the rows of a table, by the branch lengths of the estimated tree."""
-    changes = _changes(table, estimated, n_sites)
+def restrain(
+    rows: Sequence[Row], table: CladeTable, estimated: Tree, n_sites: int, n_replicates: int
+) -> list[int]:
+    """Withhold values from the rows of a table, by the branch lengths of the estimated tree.
+
+    Return the splits whose BP is withheld too.
+    """
+    changes, uncounted = _changes(table, estimated, n_sites), []
     longest_first = {split: changes[split] for split in ranked(changes)}
     for row, group in zip(rows, table.groups, strict=True):
         split = table.key(group)
@@ -41,10 +46,12 @@ def restrain(rows: Sequence[Row], table: CladeTable, estimated: Tree, n_sites: i
             if not _is_opposed(split, longest_first):
                 _withhold(row, CORRECTIONS, SHORT_RIVALS)
         elif changes[split] < FEW_CHANGES:
-            if "bp" in row and row.reaches("bp", BP_OF_THREE):
+            if row.count >= BP_OF_THREE * n_replicates:
                 _withhold(row, COUNTS + CORRECTIONS, ARTEFACT)
+                uncounted.append(split)
             else:
                 _withhold(row, CORRECTIONS, SHORT_BRANCH)
+    return uncounted
 
 
 def _changes(table: CladeTable, tree: Tree, n_sites: int) -> dict[int, float]:

@@ -1,7 +1,6 @@
 """From an alignment to a tree, with the support of each clade."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -18,7 +17,7 @@ from cladeconf.analyses.sequences import Sequences, load_sequences
 from cladeconf.builders.clades import Builder, RootedClades
 from cladeconf.builders.distance_models import DEFAULT_SHAPE, DistanceModel
 from cladeconf.builders.distance_trees import RULE_OF_PAIRS, DistanceTrees
-from cladeconf.builders.parsimony import ParsimonyTrees
+from cladeconf.builders.parsimony import ParsimonyTrees, tree_length
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.newick import format_newick
 from cladeconf.model.alignment import Alignment
@@ -118,11 +117,10 @@ def clade_support(
         requested = requested_groups(clade, taxa)
         check_testable(requested, taxa)
         given = given and clade_table.on_taxa(given, taxa, "tree")
-        if builder.memory:
-            runner = within_memory(runner, builder.memory)
 
         builder.prepare_for([*map(taxa.split, requested), *(taxa.splits(given) if given else ())])
-        estimate = builder.estimate(runner)
+        estimate = builder.estimate(within_memory(runner, builder.memory))
+        runner = within_memory(runner, builder.memory)
         if replicates is None:
             plan, fewer = plan.within_budget(builder.cost)
             notes += fewer
@@ -150,7 +148,12 @@ def clade_support(
             keep_forests=save_replicates,
         )
 
-    short_branches.restrain(measured.rows, table, estimated, data.alignment.n_sites)
+    withheld = short_branches.restrain(
+        measured.rows, table, estimated, data.alignment.n_sites, measured.size
+    )
+    score = None if given else estimate.score
+    if given and method == "parsimony":
+        score = tree_length(data.alignment, given)
     notes += data.notes + estimate.notes + rooting_notes + _event_notes(measured)
     if twins:
         listed = name_some(f"({name_some(table.members(group))})" for group in twins)
@@ -174,11 +177,11 @@ def clade_support(
         },
         input=data.describe() | {"identical": list(map(table.members, twins))},
         clades=measured.rows,
-        tree=table.newick(measured.counts, measured.size),
+        tree=table.newick(measured.counts, measured.size, withheld),
         rooted=is_rooted,
-        score=None if given else estimate.score,
+        score=score,
         details={} if given else estimate.details,
-        consensus=_consensus(table, measured.counts, measured.size, consensus, rooting),
+        consensus=_consensus(table, measured, consensus, rooting, withheld),
         notes=notes,
         diagnostics=measured.diagnostics,
         replicate_trees=[
@@ -255,9 +258,10 @@ def _event_notes(measured: Measured) -> list[str]:
 
 
 def _consensus(
-    table: CladeTable, counts: Mapping[int, float], total: int, rule: str, rooting: Rooting
+    table: CladeTable, measured: Measured, rule: str, rooting: Rooting, withheld: list[int]
 ) -> str:
+    counts, total = measured.counts, measured.size
     shares = {split: count / total for split, count in counts.items()}
     tree = tree_of(table.taxa, consensus_splits(shares, rule, len(table.taxa)))
     tree, _ = replace(rooting, method=None).apply(tree, table.taxa)
-    return CladeTable(tree, table.taxa, table.names).newick(counts, total)
+    return CladeTable(tree, table.taxa, table.names).newick(counts, total, withheld)

@@ -30,7 +30,8 @@ from cladeconf.results.topology import DECIDING_MEASURES, TopologyResult
 EXACT_FOR_SHARES = frozenset({"bp", "bayes", "elw", "pp", "kh", "wkh", "sh", "wsh"})
 TOO_FEW_GENES = f"no test is valid when fewer than {MIN_SAMPLE_SIZE} genes are resampled"
 # The cost of DAU grows with the cube of the number of trees that are not hopeless.
-MAX_TREES_FOR_DEFAULT_DAU = 300
+MAX_TREES_FOR_DEFAULT_DAU, MAX_CONTENDERS = 300, 100
+HOPELESS_ERRORS = 4
 CAPPED = "too few replicates favour it, so WSH is given as an upper bound of the corrected values"
 
 
@@ -155,7 +156,7 @@ def topology_test(
             resample = checks.scheme_name(resample, partitions is not None)
             contest = topology_input.read_contest(data, trees, partitions)
         test = partial(_test, resample=resample, outgroup=outgroup, level=level, runner=runner)
-        if measures is None and contest.likelihoods.n_trees > MAX_TREES_FOR_DEFAULT_DAU:
+        if measures is None and _dau_is_slow(contest.likelihoods.values):
             plan = replace(plan, measures=[name for name in chosen if name not in ("dbp", "dau")])
             contest.notes.append(
                 "DAU is slow for so many trees, and was left out. Name it in --measures."
@@ -240,6 +241,15 @@ def _test(
         notes=notes,
         diagnostics=diagnostics,
     )
+
+
+def _dau_is_slow(values: Floats) -> bool:
+    if not MAX_CONTENDERS < len(values) <= MAX_TREES_FOR_DEFAULT_DAU:
+        return len(values) > MAX_CONTENDERS
+    best = values[values.sum(axis=1).argmax()]
+    leads = (best - row for row in values)
+    contenders = sum(x.sum() < HOPELESS_ERRORS * x.std() * np.sqrt(len(x)) for x in leads)
+    return bool(contenders > MAX_CONTENDERS)
 
 
 def _with_clades_of(result: TopologyResult, others: list[TopologyResult]) -> TopologyResult:

@@ -49,7 +49,7 @@ class Builder(ABC):
     leaves: tuple[str, ...]
     batch_size: int
     cost: float
-    memory: int = 0
+    memory: int = 1
     largest_scale: float = math.inf
     wanted: Sequence[int] = ()
 

@@ -5,7 +5,6 @@ clustering (Lance & Williams 1967) differ only in which pair is nearest and in h
 distances follow. A lower bound on each row spares most of the search for that pair.
 """
 
-
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints

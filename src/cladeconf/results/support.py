@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 STRONG = 0.95
+TRIVIAL = "every unrooted tree has this split, so only its rooted BP says anything"
 MAX_NAMES = 8
 MAX_RIVALS = 10
 RELL = (
@@ -160,7 +161,7 @@ class TreeResult(Result):
 
     def reading(self) -> list[str]:
         """Return the sentences that sum the result up."""
-        rows = [row for row in self.clades if row.in_tree and row[self.measures[0]] is not None]
+        rows = [row for row in self.clades if row.in_tree and TRIVIAL not in row.remarks]
         if not rows:
             return [f"The tree has no {self.noun} to support."]
         counts = ", ".join(

@@ -13,6 +13,8 @@ from cladeconf.model.topology import Branches, Constraints, to_branches
 
 # A round takes one of two equal places for a subtree at random, so few ties outlast this many.
 TIE_ROUNDS = 20
+# A ratchet that has come back to one length this often has little left to find.
+ENOUGH_RETURNS = 10
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,15 @@ def ratchet(
 
     best = search.add_stepwise(stream, informative, n, unconstrained)
     found = climb(best)
+    returns = 0
     for _ in range(n_cycles):
+        if returns == ENOUGH_RETURNS:
+            break
         back = best.copy()
         search.rearrange(stream, patterns.pack(rng.poisson(counts))[0], back, unconstrained)
         reached = climb(back)
         if reached.length <= found.length:
+            returns = returns + 1 if reached.length == found.length else 0
             best, found = back, found.pooled(reached)
     rounds = 0
     while rounds < TIE_ROUNDS:
