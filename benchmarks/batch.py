@@ -73,7 +73,10 @@ def write_turtle_genes(folder, alignment, partitions, trees):
         files.append(folder / f"{name}.fa")
         files[-1].write_text("".join(f">{taxon}\n{cut[taxon]}\n" for taxon in taxa.names))
         pruned = (tree_of(taxa, pruned_splits(tree, taxa)) for tree in read_trees(trees))
-        files[-1].with_suffix(".nwk").write_text("\n".join(map(format_newick, pruned)))
+        text = "\n".join(map(format_newick, pruned)).replace(
+            "'", ""
+        )  # IQ-TREE 2.0 reads no quotes.
+        files[-1].with_suffix(".nwk").write_text(text)
     return files
 
 

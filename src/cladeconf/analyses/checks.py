@@ -145,7 +145,9 @@ def running(
 
 
 def _workers(scheduler: Any, threads: int, stack: ExitStack) -> Workers:
-    if isinstance(scheduler, str) or hasattr(scheduler, "scheduler_address"):
+    if (isinstance(scheduler, str) and scheduler.strip()) or hasattr(
+        scheduler, "scheduler_address"
+    ):
         scheduler = stack.enter_context(connected(scheduler))
     if hasattr(scheduler, "get_executor"):
         return DaskWorkers(scheduler)

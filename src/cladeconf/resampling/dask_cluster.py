@@ -52,7 +52,13 @@ def connected(target: Any) -> Iterator[Any]:
     try:
         yield client
     finally:
-        client.close(timeout=CONNECT_SECONDS)
+        # Closing a client that has lost its scheduler would log a traceback beside our message.
+        noisy = logging.getLogger("distributed.client")
+        was_disabled, noisy.disabled = noisy.disabled, True
+        try:
+            client.close(timeout=CONNECT_SECONDS)
+        finally:
+            noisy.disabled = was_disabled
 
 
 class DaskWorkers(ExecutorWorkers):
@@ -114,7 +120,7 @@ class DaskWorkers(ExecutorWorkers):
         except Exception as error:
             if self.client.status == "running" and not isinstance(error, BrokenExecutor | OSError):
                 raise
-            raise InputError(f"scheduler: the cluster has failed ({error!r}). {GO_ON}") from error
+            raise InputError(f"scheduler: the cluster is lost ({error}). {GO_ON}") from error
 
 
 def cladeconf_task(task: Task, sent: dict[str, bytes]) -> list[Done] | Lacking:

@@ -74,7 +74,7 @@ class BatchResult(Result):
         return [
             f"{what}. Resampled sites: {replicates}seed {settings['seed']}.",
             "Each number counts genes. prefer: the gene's best tree is, or has, this hypothesis "
-            "alone. tie: the gene cannot tell it from another. untestable: it lacks the taxa.",
+            "alone. tie: it shares first place. untestable: the gene lacks the taxa to tell.",
         ]
 
     def summary_columns(self) -> list[Column]:

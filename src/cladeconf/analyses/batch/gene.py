@@ -1,7 +1,8 @@
 """Analyses one gene of a batch, wherever it is sent."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from cladeconf.formats.trees import read_trees
 from cladeconf.model.consensus import tree_of
 from cladeconf.model.splits import TaxonSet
 from cladeconf.model.tree import Tree
+from cladeconf.results.base import Result
 from cladeconf.results.rows import Row
 from cladeconf.results.topology import TopologyResult, deciding_measure
 
@@ -59,11 +61,7 @@ class Study:
     def __call__(self, job: Job) -> Outcome:
         """Return a gene's outcome. Whatever goes wrong with the gene becomes its row."""
         gene, error = job.gene, job.error
-        with tempfile.TemporaryDirectory(prefix="cladeconf-") as folder:
-            copies = {}
-            for field, content in job.contents.items():
-                copies[field] = f"{folder}/{field}-{Path(gene.paths[field]).name[-200:]}"
-                Path(copies[field]).write_bytes(content)
+        with _as_files(job) as copies:
             try:
                 if not error:
                     return self._analyse(gene._replace(**copies))
@@ -95,12 +93,13 @@ class Study:
             outcome = study._test_trees(source, taxa)
         remarks = " ".join(dict.fromkeys(notes + outcome.pop("notes", [])))
         outcome["common"] = {"n_taxa": len(taxa), "n_sites": n_sites, "gene_note": remarks}
+        outcome["common"]["model"] = outcome.pop("model", None)
         return outcome | {"seen": list(filter(taxa.spelling, self.names))}
 
     def _of_likelihoods(self, file: str) -> Outcome:
         if self.clades:
             raise InputError(f"{file}: --clade needs an alignment, and this is none.")
-        trees = [f"{quote(t.name) if t.name else ''} {format_newick(t)}" for t in self.trees]
+        trees = list(map(named_newick, self.trees))
         result = topology_test(file, trees=trees or None, level=self.level, **self.options)
         common = {"n_sites": result.input["n_units"], "gene_note": " ".join(result.notes)}
         return {"rows": self._tree_rows(result), "common": common}
@@ -119,11 +118,11 @@ class Study:
             )
             return {"rows": list(rows)}
         trees = [
-            f"{quote(name)} {format_newick(tree_of(taxa, sorted(splits)))}"
+            named_newick(replace(tree_of(taxa, sorted(splits)), name=name))
             for name, splits in zip(names, pruned, strict=True)
         ]
         result = topology_test(source, trees=trees, level=self.level, **self.options)
-        return {"rows": self._tree_rows(result), "notes": result.notes}
+        return {"rows": self._tree_rows(result), **_remarks([result])}
 
     def _tree_rows(self, result: TopologyResult) -> list[dict[str, Any]]:
         best = _best_trees(result)
@@ -133,7 +132,7 @@ class Study:
         ]
 
     def _test_clades(self, source: Any, taxa: TaxonSet) -> Outcome:
-        rows, notes, found = [], list[str](), dict[int, TopologyResult]()
+        rows, found = [], dict[int, TopologyResult]()
         for clade, group, tied in _pruned(self.clades, taxa):
             members, split = {"members": taxa.members(group)}, taxa.split(group)
             if taxa.is_trivial(group):
@@ -144,12 +143,11 @@ class Study:
                 found[split] = topology_test(
                     source, clade=[members["members"]], level=self.level, **self.options
                 )
-                notes += found[split].notes
             (row,), best = found[split].clades, _best_trees(found[split])
             holders = best.intersection(row.trees)
             alone = holders == best and not tied
             rows.append(self._row(clade.name, row, bool(holders), alone, tied) | members)
-        return {"rows": rows, "notes": notes}
+        return {"rows": rows, **_remarks(found.values())}
 
     def _support(self, source: Any, taxa: TaxonSet) -> Outcome:
         clades = list(self.clades)
@@ -183,7 +181,7 @@ class Study:
                 row = self._row(clade.name, found, found.in_tree, found.in_tree and not tied, tied)
             rows.append(row | {"members": taxa.members(group), "selected": not clades})
         rows = rows or [_untestable(None, "the tree has no clade")]
-        return {"rows": rows, "notes": result.notes, "tree": result.tree}
+        return {"rows": rows, "tree": result.tree, **_remarks([result])}
 
     def _row(
         self, name: str, row: Row, best: bool, preferred: bool, tied: list[str]
@@ -199,8 +197,34 @@ class Study:
         }
 
 
+@contextmanager
+def _as_files(job: Job) -> Iterator[dict[str, str]]:
+    """Yield the paths of copies of a gene's files, by field."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="cladeconf-") as folder:
+            copies = {}
+            for field, content in job.contents.items():
+                copies[field] = f"{folder}/{field}-{Path(job.gene.paths[field]).name[-60:]}"
+                Path(copies[field]).write_bytes(content)
+            yield copies
+    except OSError as error:
+        raise InputError(
+            f"Cannot write a temporary file: {error.strerror}. Make room, or set TMPDIR."
+        ) from error
+
+
+def named_newick(tree: Tree) -> str:
+    """Return text from which `read_trees` gets a tree and its name."""
+    return (f"{quote(tree.name)} " if tree.name else "") + format_newick(tree)
+
+
 def _untestable(name: str | None, why: str, tied: Sequence[str] = ()) -> dict[str, Any]:
     return {"hypothesis": name, "status": UNTESTABLE, "tied_with": list(tied), "note": why}
+
+
+def _remarks(results: Collection[Result]) -> Outcome:
+    model = next((result.settings["model"] for result in results), None)
+    return {"model": model, "notes": [note for result in results for note in result.notes]}
 
 
 def _best_trees(result: TopologyResult) -> set[str]:

@@ -1,5 +1,6 @@
 """Checks the options of a batch, and shares its genes out."""
 
+import json
 import os
 from contextlib import ExitStack
 from dataclasses import replace
@@ -8,14 +9,13 @@ from typing import Any
 
 from cladeconf import options
 from cladeconf.analyses import checks, clade_table, resuming, topology_input
-from cladeconf.analyses.batch.gene import Study
+from cladeconf.analyses.batch.gene import Study, named_newick
 from cladeconf.analyses.batch.hypotheses import named_clades
 from cladeconf.analyses.batch.listing import Gene, find_genes, read_job
 from cladeconf.analyses.batch.table import Table
 from cladeconf.analyses.measuring import Plan
 from cladeconf.analyses.support import checked_method
 from cladeconf.errors import InputError, name_some
-from cladeconf.formats.newick import format_newick
 from cladeconf.formats.trees import read_trees
 from cladeconf.resampling.checkpoint import FILE_NAME, Checkpoint, Folder
 from cladeconf.resampling.dispatch import Done
@@ -90,8 +90,7 @@ def batch(
     InputError
         If an option, the manifest or the shared trees cannot be used.
     """
-    request = {n: v for n, v in locals().items() if n not in ("files", "manifest", "out", "force")}
-    study = _study(request)
+    study = _study(dict(locals()))
     shared = [path for option in (trees, tree, clade) for path in topology_input.paths_in(option)]
     folder = None if out is None else resuming.check_folder(Folder(out, force))
     if folder and checkpoint is not None:
@@ -102,9 +101,8 @@ def batch(
     genes, notes = find_genes(files, manifest, shared)
 
     # Each gene is saved under its own content, so the list of genes is no part of the request.
-    request["analysis"] = f"batch {study.analysis}"
+    request = {name: json.dumps(value) for name, value in _settings(study).items()}
     with checks.running(seed, threads, progress, scheduler, place, request) as runner:
-        settings = _settings(study, runner.seed)
         table = _gather(study, genes, runner)
     rows, summary = table.finish()
     if unseen := [name for name in study.names if name not in table.seen]:
@@ -113,7 +111,7 @@ def batch(
         notes.append("Genes have their own trees. Those of one name count as one hypothesis.")
     notes += table.errors
     result = BatchResult(
-        settings=settings,
+        settings=_settings(study) | {"seed": runner.seed},
         input={
             "manifest": manifest and os.fspath(manifest),
             "n_genes": len(genes),
@@ -164,20 +162,19 @@ def _study(asked: dict[str, Any]) -> Study:
     return Study(analysis, trees, clades, outgroup, checks.significance_level(level), passed)
 
 
-def _settings(study: Study, seed: int) -> dict[str, Any]:
+def _settings(study: Study) -> dict[str, Any]:
     return {
         "command": study.analysis,
         **study.options,
-        "trees": list(map(format_newick, study.trees)),
+        "trees": list(map(named_newick, study.trees)),
         "clades": {clade.name: list(clade.members) for clade in study.clades},
         "outgroup": study.outgroup,
         "level": study.level,
-        "seed": seed,
     }
 
 
 def _gather(study: Study, genes: list[Gene], runner: Runner) -> Table:
-    each = 1 if runner.workers else max(1, runner.threads // len(genes))
+    each = 1 if runner.workers and len(genes) > 1 else max(1, runner.threads // len(genes))
     work = replace(study, options=study.options | {"seed": runner.seed, "threads": each})
     table, save = Table(study), partial(_save, runner.checkpoint)
     with ExitStack() as stack:

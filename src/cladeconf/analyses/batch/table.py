@@ -91,7 +91,7 @@ class Table:
             fields += [measure + end for end in ends]
         fields += ["rejected", "rejected_fdr", "supported"] * bool(self.tests)
         fields += ["members"] * (not is_test or bool(self.study.clades))
-        return [*fields, "tied_with", "note", "gene_note", "error", "file"]
+        return [*fields, "tied_with", "model", "note", "gene_note", "error", "file"]
 
     def _count(self, row: Row) -> None:
         counts = self._counts[row.hypothesis]
