@@ -68,10 +68,6 @@ class DistanceModel:
         forms = {"hamming": HAMMING, "LogDet": LOGDET, "paralinear": PARALINEAR}
         return forms.get(self.name, LOGARITHMS)
 
-    @property
-    def uses_frequencies(self) -> bool:
-        return self.name in ("F81", "F84", "TN93")
-
     def statistics(self) -> Ints:
         """Return, for each count that the formula needs, the pairs of states that add to it."""
         first, second = np.indices((self.n_states, self.n_states))
