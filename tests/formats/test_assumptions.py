@@ -108,3 +108,17 @@ def test_support_leaves_out_excluded_sites_and_says_so(write):
     assert sorted(result.clades[0]["members"]) == ["a", "c"]
     assert (result.input["n_units"], result.input["n_excluded"]) == (24, 6)
     assert "6 of the 30 sites were left out" in result.notes[0]
+
+
+def test_a_topology_test_says_what_it_did_not_use(write):
+    genes = "charset a = 1-18; charset b = 19-.; charpartition p = HKY:a, GTR+G:b; exclude 9;"
+    result = cladeconf.topology_test(
+        write(nexus("exset * x = 1-6;")),
+        trees=TREES,
+        model="JC",
+        partitions=write(genes, "genes.nex"),
+        **QUICK,
+    )
+    assert result.trees[1].delta == 0 < result.trees[0].delta
+    for note in ("6 of the 30 sites", "(HKY, GTR+G) were not used", "partition file was not"):
+        assert note in " ".join(result.notes)

@@ -56,6 +56,7 @@ def test_charsets_need_no_block(write):
         (sets("charpartition p = a: all; charpartition q = b: all;"), "several partitions"),
         (sets("charset a (vector) = 1111;"), "a 0 or 1 for each of the 9 sites"),
         ("#NEXUS\nbegin sets; charset a = 1-9", "cut short"),
+        (sets("charset a = 1-.; exset * x = 2;"), "line 3 excludes sites"),
     ],
 )
 def test_faults_are_named(write, text, message):

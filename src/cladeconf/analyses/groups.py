@@ -10,7 +10,8 @@ from typing import Any
 from cladeconf import options
 from cladeconf.analyses import checks
 from cladeconf.errors import InputError, name_some
-from cladeconf.formats.groups import read_groups
+from cladeconf.formats.groups import Listed, read_groups
+from cladeconf.formats.text import located
 from cladeconf.model.consensus import compatible
 from cladeconf.model.splits import TaxonSet
 
@@ -86,28 +87,48 @@ def named_groups(source: Any, taxa: TaxonSet) -> dict[str, int]:
 
 
 def _groups_in(path: checks.Path, taxa: TaxonSet) -> dict[str, int]:
-    groups: dict[str, int] = defaultdict(int)
-    spellings: dict[str, str] = {}
     lines = read_groups(path, taxa)
     # Titles and headers name no taxon. Nothing is lost unseen, as every taxon needs a group.
     first = next((i for i, line in enumerate(lines) if any(map(taxa.spelling, line.words))), 0)
-    heads_columns = first > 0 and len(lines[first - 1].words) >= len(lines[first].words) > 3
-    for number, name, words in lines[first:]:
-        where = f"{os.fspath(path)}: line {number}"
-        for end in (0, -1):
-            if not name and len(words) > 1 and not taxa.spelling(words[end]):
-                name = words.pop(end)
-        if heads_columns and not name and number == lines[first].line:
+    rows = [_with_name(line, taxa) for line in lines[first:]]
+    groups: dict[str, int] = defaultdict(int)
+    with located(os.fspath(path)):
+        for number, name, words in rows:
+            group = checks.taxon_group(f"line {number}", words, taxa)
+            groups[name or "+".join(words[:2]) + "+..." * (len(words) > 2)] |= group
+        if first and not rows[0].name and len(lines[first - 1].words) >= len(rows[0].words) > 3:
             raise InputError(
-                f"{where}: under this header, the groups may be the columns or the lines. Write "
-                "each group on a line of its own, as in 'name: A, B'."
+                f"under the header on line {lines[first - 1].line}, the groups may be the columns "
+                "or the lines. Write each group on a line of its own, as in 'name: A, B'."
+            )
+        _check_names(rows)
+    return dict(groups)
+
+
+def _with_name(listed: Listed, taxa: TaxonSet) -> Listed:
+    """Take a first or last word that is no taxon as the name of the group."""
+    line, name, words = listed
+    if not name and len(words) > 1:
+        if not taxa.spelling(words[0]):
+            return Listed(line, words[0], words[1:])
+        if not taxa.spelling(words[-1]):
+            return Listed(line, words[-1], words[:-1])
+    return listed
+
+
+def _check_names(rows: Sequence[Listed]) -> None:
+    """Refuse what would part one group in two: an empty cell, or a name spelled two ways."""
+    named = next((row for row in rows if row.name), rows[0])
+    spellings: dict[str, str] = {}
+    for line, name, _ in rows:
+        if named.name and not name:
+            raise InputError(
+                f"line {line} names no group, but line {named.line} has {named.name!r}, which is "
+                "not a taxon. Name the group on every line or on none."
             )
         key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
         if len(key) > 1 and spellings.setdefault(key, name) != name:
             raise InputError(
-                f"{where}: {name!r} and {spellings[key]!r} may be one group or two. Spell them "
-                "alike, or give them different names."
+                f"line {line}: {name!r} and {spellings[key]!r} may be one group or two. Spell "
+                "them alike, or give them different names."
             )
-        group = checks.taxon_group(where, words, taxa)
-        groups[name or "+".join(words[:2]) + "+..." * (len(words) > 2)] |= group
-    return dict(groups)

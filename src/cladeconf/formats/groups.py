@@ -22,28 +22,31 @@ class Listed(NamedTuple):
 def read_groups(path: FilePath, taxa: TaxonSet) -> list[Listed]:
     """Return the lines that are not empty or remarks. The taxa tell where a name ends."""
     with open_text(path) as text:
-        listed = []
+        listed, unfinished = [], 0
         for number, line in enumerate(map(str.strip, text), start=1):
-            if (
-                line.count('"') == 2
-                and line[0] == line[-1] == '"'
-                and not taxa.spelling(line[1:-1])
-            ):
-                line = line[1:-1]  # A spreadsheet quotes a cell that holds the whole list.
             name, words = "", _words(line, taxa)
             if not all(map(taxa.spelling, words)) and (named := _NAMED.fullmatch(line)):
-                name, words = named[1].strip(" \"'"), _words(named[2], taxa)
-            if words and not line.startswith("#"):
-                listed.append(Listed(number, name, words))
+                quoted = line.count('"') == 2 and line[0] == line[-1] == '"'  # By a spreadsheet.
+                name, words = named[1].strip(" \"'"), _words(named[2].rstrip('"' * quoted), taxa)
+            if not words or line.startswith("#"):
+                continue
+            if unfinished and not name:
+                raise InputError(
+                    f"line {unfinished} ends in a comma, so it may go on in the next. Write each "
+                    "group on one line, with no comma at its end."
+                )
+            listed.append(Listed(number, name, words))
+            # A spreadsheet pads rows with commas, but puts no blank after one.
+            unfinished = number if line.endswith(",") and ", " in line and '"' not in line else 0
         if not listed:
             raise InputError("there is no group in it. Write one on each line, as in 'name: A, B'.")
     return listed
 
 
 def _words(line: str, taxa: TaxonSet) -> list[str]:
-    """Split at commas, semicolons and tabs, and also at blanks if that gives names of taxa."""
+    """Split at commas, semicolons and tabs, and then within a cell if that gives names of taxa."""
     words = []
     for cell in filter(None, ("".join(groups).strip() for groups in _CELL.findall(line))):
-        pieces = cell.split()
+        pieces = [piece.strip() for piece in cell.split("," if "," in cell else None)]
         words += pieces if not taxa.spelling(cell) and any(map(taxa.spelling, pieces)) else [cell]
     return words

@@ -39,7 +39,13 @@ class PartitionFile(NamedTuple):
 
 def read_partitions(path: FilePath, n_sites: int) -> Partitions:
     """Read genes that hold each of ``n_sites`` sites once, in the order they are defined."""
-    return read_partition_file(path, np.ones(n_sites, dtype=bool)).partitions
+    partitions, _, excluding_line = read_partition_file(path, np.ones(n_sites, dtype=bool))
+    if excluding_line:
+        raise InputError(
+            f"{path}: line {excluding_line} excludes sites, so it is unclear which sites the "
+            "ranges count. Remove that command, and give ranges of the sites that are in the data."
+        )
+    return partitions
 
 
 def read_partition_file(path: FilePath, kept: Bools) -> PartitionFile:

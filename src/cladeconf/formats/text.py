@@ -27,6 +27,8 @@ def located(place: object) -> Iterator[None]:
 @contextmanager
 def open_text(path: FilePath) -> Iterator[TextIO]:
     """Open a UTF-8 file or pipe, gzipped or not. Every InputError raised inside names it."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
     with located(os.fspath(path)):
         try:
             with Path(path).open("rb") as file:

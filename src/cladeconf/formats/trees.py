@@ -87,7 +87,7 @@ def _nexus_trees(statements: Iterable[Statement]) -> Iterator[Tree]:
     table: dict[str, str] = {}
     count = 0
     for block, command, rest in read_commands(statements):
-        is_tree = block == "trees" and command in ("tree", "utree")
+        is_tree = block in ("trees", "") and command in ("tree", "utree")
         count += is_tree
         with located(f"line {rest.line}, tree {count}" if is_tree else f"line {rest.line}"):
             if command == "taxlabels":
