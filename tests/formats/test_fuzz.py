@@ -73,10 +73,12 @@ def test_mutations(write, kind, text):
     [
         ("partitions", "DNA, a = '0'", "neither a range"),
         ("sitelh", "a,b\n-1.5,-2.5\n-1.5\t-1,-2.5\t-2\n-1.5,-3.5\n", "line 3"),
+        ("sitelh", "a,b\n-1.5,-2.5\n-1.5,\xa0\n-1.5,-3.5\n", "line 3: an empty cell"),
+        ("alignment", " " * 10**5 + "#\n>a\n", "is empty"),
         ("table", "a,b\n1,2\n3," + "1" * 10**5 + "x\n4,5\n", "not a finite number"),
         ("model", "GT" + " " * 10**5 + "R", "unknown"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_what_fuzzing_found(write, kind, text, cause):
     with pytest.raises(InputError, match=cause):

@@ -22,7 +22,7 @@ MAX_CATEGORIES = 32
 N_AMINO_ACIDS, N_PAIRS = 20, 190
 
 _TERM = re.compile(r"\s*+([^{}]++)(?:\{([^{}]*)\})?\s*")
-_PLUS = re.compile(r"\+(?![^{]*\})")
+_PLUS = re.compile(r"\+(?![^{]{0,1000}\})")
 
 
 def parse_model(text: str | None, data_type: str) -> Substitution:

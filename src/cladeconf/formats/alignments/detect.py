@@ -20,7 +20,9 @@ _READERS: dict[re.Pattern[str], Reader] = {
     clustal.HEADER: clustal.read,
     stockholm.HEADER: stockholm.read,
 }
-_SEQUENCE = re.compile(r"\s*(?=.*[A-Za-z\d])([A-Za-z?-]{30,}|[ACGTUNacgtun?-]{4,}|[\d?-]{12,})\s*$")
+_SEQUENCE = re.compile(
+    r"\s*+(?=.*[A-Za-z\d])([A-Za-z?-]{30,}|[ACGTUNacgtun?-]{4,}|[\d?-]{12,})\s*$"
+)
 _NEGATIVE_DECIMAL = re.compile(r"[\s,;]-\d+[.,]\d+(?![\d.?-])")
 _HEAD_SIZE = 1 << 16
 

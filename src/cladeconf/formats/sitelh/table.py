@@ -142,7 +142,7 @@ def _read_body(
             raise line.error(DecimalMarks.MIXED)
         if n_labels:
             labels.append([cell.strip() for cell in cells[:n_labels]])
-        if not numbers.rpartition("\t")[2]:
+        if not numbers.rpartition("\t")[2].strip():
             parse_number("", line)
         batch.append(Line(line.number, numbers.replace(",", ".")))
         if len(batch) * width >= _BATCH_CELLS:
