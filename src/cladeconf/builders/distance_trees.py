@@ -30,6 +30,8 @@ class DistanceTrees(Builder):
         n, lanes = len(self.leaves), self.distances.lanes
         self.cost = 5e-11 * self.distances.changes.work + 1e-8 * n**2 + 5e-9 * alignment.n_sites
         self.batch_size = lanes * int(np.clip(2**18 // (lanes * (n**2 + len(self.counts))), 1, 8))
+        # A triangle of distances for each replicate, and the square that is joined, with variances.
+        self.memory = n**2 * (2 * self.batch_size + 4 + 4 * (method == "bionj"))
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
         return self._join(weights, joining.random_orders(rng, len(weights), len(self.leaves)))
