@@ -109,14 +109,16 @@ def cluster(scratch):
     genes = write_likelihoods(scratch / "cluster-genes", 1000)
     cases = {"1000 genes": (*TEST, genes, *MEASURES)}
     if alignment := real_file("alignments/laurasiatherian.fasta"):
-        options = ("--method", "parsimony", "--replicates", 1000, "--seed", 1, "--threads", 2)
+        options = ("--replicates", 30_000, "--seed", 1, "--threads", 2)
         cases["blocks of one analysis"] = (CLADECONF, "support", alignment, *options)
     on_threads = {case: time_command(*command) for case, command in cases.items()}
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     local["scheduler_kwargs"] = {"dashboard": False}
     with LocalCluster(n_workers=2, **local) as machines, Client(machines) as client:
+        # Workers outlive a run, so their imports are not timed.
+        run_command(*TEST, *sorted(genes.iterdir())[:20], "--scheduler", machines.scheduler_address)
         for case, command in cases.items():
-            ours = time_command(*command, "--scheduler", machines.scheduler_address, repeats=2)
+            ours = time_command(*command, "--scheduler", machines.scheduler_address)
             report_ratio(
                 f"{case}, two Dask workers beside two threads", ours, on_threads[case], 0.8
             )

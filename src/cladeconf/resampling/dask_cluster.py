@@ -1,6 +1,8 @@
 """Workers on a `dask.distributed` cluster."""
 
+import ctypes
 import logging
+import platform
 import threading
 import time
 import uuid
@@ -8,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from cladeconf.errors import InputError
@@ -18,6 +20,7 @@ from cladeconf.resampling.parcels import PART_BYTES, Lacking, Task, run_task
 
 CONNECT_SECONDS = 4
 RECOUNT_SECONDS = 2
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 log = logging.getLogger("cladeconf")
 
@@ -127,5 +130,18 @@ def cladeconf_task(task: Task, sent: dict[str, bytes]) -> list[Done] | Lacking:
     """Run a task on a worker. Dask's dashboard shows this name."""
     from distributed import get_worker
 
+    _keep_freed_memory()
     found = run_task(task, sent)
     return found._replace(worker=get_worker().address) if isinstance(found, Lacking) else found
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Set the limits to which glibc would adapt, had Dask not fixed them at about 100 kB.
+
+    Otherwise each block's arrays are faulted in anew, which nearly doubles its time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 2**25)
+        mallopt(M_TRIM_THRESHOLD, 2**26)

@@ -53,7 +53,7 @@ class Processes(ThreadPoolExecutor):
                     stdout=subprocess.PIPE,
                     env=os.environ
                     | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-                    start_new_session=True,  # Ctrl-C is for the parent to handle.
+                    process_group=0,  # Ctrl-C is for the parent to handle.
                 )
                 self._children.append(self._own.child)
         child: subprocess.Popen[bytes] = self._own.child
