@@ -106,8 +106,9 @@ class Tally:
         self.hits = self.hits + other.hits
         self.size += other.size
         self.sums = {name: total + other.sums[name] for name, total in self.sums.items()}
-        self.found.update(other.found)
-        self.events.update(other.events)
+        if other.found or other.events:  # Even an empty update costs more than all the rest.
+            self.found.update(other.found)
+            self.events.update(other.events)
         self.kept += other.kept
         return self
 
