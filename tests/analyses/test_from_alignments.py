@@ -217,3 +217,33 @@ def test_partitions_change_the_best_turtle_tree(shared, name, winner):
     theirs = read_site_likelihoods([data / f"sitelh/turtle_{name}.sitelh"]).values.sum(axis=1)
     assert np.argmax(lnls(result)) == winner
     assert np.min(lnls(result) - theirs) > -0.1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_clade_is_supported_that_a_taxon_may_lie_in(seed):
+    """X is the sister of A, but shares its gene with none of A to E."""
+    inner = [([("A", 0.1), ("X", 0.1)], 0.05), ("B", 0.1)]
+    for name in "CDE":
+        inner = [(inner, 0.05), (name, 0.1)]
+    tree = [(inner, 0.1), ([("o1", 0.1), ("o2", 0.1)], 0.1), ([("o3", 0.1), ("o4", 0.1)], 0.1)]
+    drawn, blank = simulate.evolve(np.random.default_rng(seed), tree, 2000), "-" * 1000
+    gappy = drawn | {name: blank + drawn[name][1000:] for name in "ABCDE"}
+    gappy["X"] = drawn["X"][:1000] + blank
+    result = clade_support(
+        gappy, method="ml", model="JC", outgroup="o1", replicates=1000, seed=seed
+    )
+    inside = [row for row in result.clades if {*row.members} < {*"ABCDEX"}]
+    assert inside
+    assert all(row.au is None for row in inside)
+    assert not any(row.reaches("bp", 0.95) for row in inside)
+    assert result["o3,o4"].reaches("bp", 0.95)
+
+
+def test_a_saturated_part_lengthens_no_short_branch(tmp_path):
+    columns = ["AACCC", "CAAAA", "ACAAA", "AACAA", "AAACA", "AAAAC", *["AAAAA", "CCCCC"] * 450]
+    columns += map("".join, np.random.default_rng(1).choice([*"ACGT"], (100, 5)))
+    five = dict(zip("abcde", map("".join, zip(*columns, strict=True)), strict=True))
+    (tmp_path / "parts").write_text("DNA, gene = 1-906\nDNA, noise = 907-1006\n")
+    result = clade_support(five, method="ml", model="JC", partitions=tmp_path / "parts", **QUICK)
+    assert result["a,b"].au is None
+    assert any("saturated" in note and "noise" in note for note in result.notes)

@@ -5,7 +5,7 @@ site, which chance often supplies, has a BP of 0.63 but an AU above 0.95.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import accumulate
 
 from cladeconf.analyses.clade_table import CladeTable
@@ -26,11 +26,19 @@ SHORT_BRANCH = "its branch stands for under 3 changes, too few for any correctio
 SHORT_RIVALS = (
     "the estimated tree has under 3 changes for or against it, too few for any correction of BP"
 )
+UNDECIDED = (
+    "unresolved: good trees with and without it tie at every site, as when genes are missing"
+)
 ARTEFACT = "its branch stands for under 3 changes, too few for the high BP that it was given"
 
 
 def restrain(
-    rows: Sequence[Row], table: CladeTable, estimated: Tree, n_sites: int, n_replicates: int
+    rows: Sequence[Row],
+    table: CladeTable,
+    estimated: Tree,
+    n_sites: float,
+    n_replicates: int,
+    undecided: Container[int],
 ) -> list[int]:
     """Withhold values from the rows of a table, by the branch lengths of the estimated tree.
 
@@ -43,18 +51,20 @@ def restrain(
         if table.taxa.is_trivial(split):
             continue
         if split not in changes:
-            if not _is_opposed(split, longest_first):
+            if split in undecided:
+                _withhold(row, CORRECTIONS, UNDECIDED)
+            elif not _is_opposed(split, longest_first):
                 _withhold(row, CORRECTIONS, SHORT_RIVALS)
-        elif changes[split] < FEW_CHANGES:
+        elif (short := changes[split] < FEW_CHANGES) or split in undecided:
             if row.count >= BP_OF_THREE * n_replicates:
-                _withhold(row, COUNTS + CORRECTIONS, ARTEFACT)
+                _withhold(row, COUNTS + CORRECTIONS, ARTEFACT if short else UNDECIDED)
                 uncounted.append(split)
             else:
-                _withhold(row, CORRECTIONS, SHORT_BRANCH)
+                _withhold(row, CORRECTIONS, SHORT_BRANCH if short else UNDECIDED)
     return uncounted
 
 
-def _changes(table: CladeTable, tree: Tree, n_sites: int) -> dict[int, float]:
+def _changes(table: CladeTable, tree: Tree, n_sites: float) -> dict[int, float]:
     """Return the changes on each split. A root cuts one branch in two, which are added up."""
     changes: dict[int, float] = defaultdict(float)
     below = table.taxa.groups_below(tree)

@@ -149,7 +149,12 @@ def clade_support(
         )
 
     withheld = short_branches.restrain(
-        measured.rows, table, estimated, data.alignment.n_sites, measured.size
+        measured.rows,
+        table,
+        estimated,
+        estimate.sites_per_length or data.alignment.n_sites,
+        measured.size,
+        estimate.undecided,
     )
     score = None if given else estimate.score
     if given and method == "parsimony":

@@ -20,12 +20,22 @@ from cladeconf.resampling.runner import Runner
 
 @dataclass(frozen=True)
 class Estimate:
-    """The tree of the data themselves, its score if it has one, remarks, and other findings."""
+    """The tree of the data themselves, its score if it has one, remarks, and other findings.
+
+    Attributes
+    ----------
+    undecided
+        Splits that some but not all of the equally good trees have, if the tree may hold one.
+    sites_per_length
+        The changes that a unit of branch length stands for, if that is not the number of sites.
+    """
 
     tree: Tree
     score: float | None = None
     notes: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+    undecided: frozenset[int] = frozenset()
+    sites_per_length: float | None = None
 
 
 class Builder(ABC):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cladeconf.arrays import Floats, Ints
+from cladeconf.arrays import Bools, Floats, Ints
 from cladeconf.builders.likelihood.climbing import SPARE_ROWS
 from cladeconf.builders.likelihood.lanes import LANES
 from cladeconf.builders.likelihood.parameters import Parameters
@@ -97,6 +97,15 @@ class Data:
     def without_empty(self, lengths: Floats) -> Floats:
         """Return lengths in which those that stand for no change are 0."""
         return np.where(lengths * self.alignment.n_sites < NO_CHANGES, 0, lengths)
+
+    @property
+    def part_sizes(self) -> Floats:
+        return np.add.reduceat(self.counts, self.part_starts[:-1])
+
+    def saturated_parts(self, fit: Fit) -> Bools:
+        """Say which parts change more than once on an average branch, unless all do."""
+        saturated: Bools = np.exp(fit.values[:, 0]) * np.mean([*fit.branches.values()]) > 1
+        return saturated & ~saturated.all()
 
     def describe(self, values: Floats) -> dict[str, Any]:
         """Return the fitted model; for several parts, each one's with its speed."""

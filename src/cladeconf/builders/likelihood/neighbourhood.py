@@ -56,6 +56,17 @@ class Neighbourhood:
         """What each move gains on the data themselves."""
         return np.array([row @ self.data.counts for row in self.leads])
 
+    @property
+    def spreads(self) -> Floats:
+        """About the standard deviation of each gain, over resamples of the sites."""
+        return np.sqrt([row**2 @ self.data.counts for row in self.leads], dtype=np.float64)
+
+    def has_empty_branch(self, place: int) -> bool:
+        """Say whether one of a move's new branches was fitted to no length."""
+        slots, _, lengths = self.links[place]
+        new = np.isin(slots, [self.tree.slot[split] for split in self.moves[place].removed])
+        return not self.data.without_empty(lengths[new]).all()
+
     def tree_after(self, chosen: Bools) -> frozenset[int]:
         """Return the splits of the centre after some moves with disjoint regions."""
         splits = self.centre.topology

@@ -10,6 +10,7 @@ import numpy as np
 
 from cladeconf.arrays import Bools, Floats
 from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
+from cladeconf.builders.likelihood.ties import walk_plateaus
 from cladeconf.model.forest import Forest
 from cladeconf.model.rearrangements import Move, best_combinations, combine
 from cladeconf.resampling.pools import PooledSums
@@ -62,7 +63,7 @@ def explore(
     stage: str,
 ) -> None:
     """Find the moves that replicates favour, by going on from those that pilot replicates take."""
-    around.add(around.tree.interchanges(), runner, f"{stage}, nearest")
+    walk_plateaus(around, runner, f"{stage}, plateaus")
     around.add_trees(seeds, runner, f"{stage}, visited")
     kept, extended, data = set(around.moves), set[Move](), around.data
     per_round = min(

@@ -83,8 +83,8 @@ def _across(around: Neighbourhood, split: int) -> list[Move]:
 
 def _by_promise(around: Neighbourhood) -> list[Move]:
     """Rank the moves by their gain in standard errors, which says how often a resample has one."""
-    spreads = np.sqrt([row**2 @ around.data.counts for row in around.leads]) + 1e-9
-    return [around.moves[i] for i in np.argsort((SAME - around.gains) / spreads, kind="stable")]
+    losses = (SAME - around.gains) / (around.spreads + 1e-9)
+    return [around.moves[place] for place in np.argsort(losses, kind="stable")]
 
 
 def arrangements(groups: Sequence[int]) -> Iterator[frozenset[int]]:

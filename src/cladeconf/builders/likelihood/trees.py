@@ -1,8 +1,7 @@
 """Maximum-likelihood trees of an alignment and of its resamples."""
 
-from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
@@ -11,7 +10,9 @@ from cladeconf.builders.clades import AdditiveBuilder, Builder, Estimate
 from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
 from cladeconf.builders.likelihood.rell import LARGEST_SCALE, Rell, explore
-from cladeconf.builders.likelihood.search import PASSES_PER_CLIMB, Found, Search
+from cladeconf.builders.likelihood.search import PASSES_PER_CLIMB, Search
+from cladeconf.builders.likelihood.ties import undecided_splits, walk_plateaus
+from cladeconf.errors import name_some
 from cladeconf.model.forest import Forest
 from cladeconf.model.topology import to_forest_row, to_tree
 from cladeconf.resampling.runner import Runner
@@ -19,6 +20,14 @@ from cladeconf.resampling.schemes import Scheme
 
 REPLICATE_SCALES = (1, 1, 2) * 8
 BATCH_SECONDS = 0.5
+ONE_HIT = (
+    "No two climbs of the search ended at the best tree, so a better one may exist, and another "
+    "seed may find it."
+)
+SATURATED = (
+    "These parts are saturated, say next to nothing of the tree, and inflate all its branch "
+    "lengths: {}. Check their alignments."
+)
 
 
 class _LikelihoodTrees(Builder):
@@ -26,15 +35,22 @@ class _LikelihoodTrees(Builder):
         self.data, self.leaves, self.search = data, data.taxa.names, Search(data)
         self.memory = data.memory
 
-    def _estimate_of(self, found: Found) -> Estimate:
-        data, best = self.data, found.best
+    def _estimate_of(self, around: Neighbourhood, n_hits: int) -> Estimate:
+        data, best = self.data, around.centre
         tree = to_tree(data.taxa, best.branches)
         tree = tree.without(data.without_empty(tree.lengths) == 0)
-        unsure = (
-            "No two climbs of the search ended at the best tree, so a better one may exist, and "
-            "another seed may find it."
+        saturated = data.saturated_parts(best)
+        notes = [ONE_HIT] * (n_hits < 2)
+        if saturated.any():
+            notes.append(SATURATED.format(name_some(compress(data.part_names, saturated))))
+        return Estimate(
+            tree,
+            best.lnl,
+            notes,
+            data.describe(best.values),
+            undecided=undecided_splits(around),
+            sites_per_length=float((data.part_sizes * np.exp(best.values[:, 0])) @ ~saturated),
         )
-        return Estimate(tree, best.lnl, [unsure] * (found.n_hits < 2), data.describe(best.values))
 
 
 class SearchedTrees(_LikelihoodTrees):
@@ -44,7 +60,9 @@ class SearchedTrees(_LikelihoodTrees):
         found = self.search.run(runner, "search")
         self.values, self.cost = found.best.values, 2 * PASSES_PER_CLIMB * self.data.cost
         self.batch_size = int(np.clip(BATCH_SECONDS / self.cost, 1, 16))
-        return self._estimate_of(found)
+        around = Neighbourhood(self.data, found.best)
+        walk_plateaus(around, runner, "plateaus")
+        return self._estimate_of(around, found.n_hits)
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
         n = len(self.leaves)
@@ -81,11 +99,12 @@ class RellTrees(_LikelihoodTrees, AdditiveBuilder):
             around = Neighbourhood(self.data, best)
             explore(around, seeds, self.scheme, runner, f"rival trees {next(passes)}")
             best = self.search.fused(around)
+        estimate = self._estimate_of(around, found.n_hits)
         self.rell = Rell(around, self.scheme)
         self.pooled, self.memory = self.rell.pooled, self.rell.memory
         self.cost = 2e-8 * len(around.moves) + 2e-7 * len(self.leaves)
         self.batch_size = int(np.clip(2**21 // max(around.leads.shape), 8, 512))
-        return self._estimate_of(replace(found, best=around.centre))
+        return estimate
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
         return self.from_sums(rng, weights.astype(np.float32) @ self.rell.leads.T)
