@@ -8,8 +8,7 @@ import timeit
 import numpy as np
 
 import cladeconf
-from benchmarks.parsimony import seconds_and_memory
-from benchmarks.timing import peer, real_file, report_limit, report_ratio
+from benchmarks.timing import peer, real_file, report_limit, report_ratio, seconds_and_memory
 
 PVCLUST = (
     "library(pvclust); x <- read.csv('{path}', row.names=1);"

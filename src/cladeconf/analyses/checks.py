@@ -62,6 +62,14 @@ def significance_level(level: object) -> float:
     return float(level)
 
 
+def paths_in(source: Any) -> list[str]:
+    """Return the files that an argument names; none if it holds data."""
+    items = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(item, str | os.PathLike) for item in items):
+        return [os.fspath(item) for item in items]
+    return []
+
+
 def name_list(names: Names) -> list[str]:
     """Return the names in a list, or in a string with commas between them."""
     if isinstance(names, str):

@@ -9,11 +9,11 @@ import numpy as np
 
 from cladeconf import options
 from cladeconf.analyses import checks
+from cladeconf.analyses.checks import paths_in
 from cladeconf.analyses.clade_measures import measure_clades
 from cladeconf.analyses.clade_table import CladeTable
 from cladeconf.analyses.groups import requested_groups
 from cladeconf.analyses.measuring import Plan
-from cladeconf.analyses.topology_input import paths_in
 from cladeconf.arrays import Floats
 from cladeconf.builders.dendrograms import UNDEFINED, Dendrograms
 from cladeconf.errors import InputError, name_some

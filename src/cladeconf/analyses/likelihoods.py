@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from cladeconf.analyses import clade_table, groups, topology_input
+from cladeconf.analyses.contest import Contest
 from cladeconf.analyses.memory import within_memory
 from cladeconf.analyses.sequences import Sequences
-from cladeconf.analyses.topology_input import Contest
 from cladeconf.builders.likelihood import rivals
 from cladeconf.builders.likelihood.data import Data
 from cladeconf.builders.likelihood.topologies import fit_topologies

@@ -6,7 +6,7 @@ from typing import Any
 
 from cladeconf import options
 from cladeconf.analyses import checks
-from cladeconf.analyses.topology_input import paths_in
+from cladeconf.analyses.checks import paths_in
 from cladeconf.arrays import Ints
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import read_alignment_file

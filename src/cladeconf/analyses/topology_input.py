@@ -2,69 +2,21 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cladeconf import options
 from cladeconf.analyses import checks, genes
+from cladeconf.analyses.checks import paths_in
+from cladeconf.analyses.contest import Contest
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import looks_like_alignment
 from cladeconf.formats.partitions import read_partitions
 from cladeconf.formats.sitelh import read_site_likelihoods, site_likelihoods_from_object
 from cladeconf.formats.trees import is_tree_file, read_trees
-from cladeconf.model.partitions import Partitions
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 from cladeconf.model.tree import Tree
-
-
-def paths_in(source: Any) -> list[str]:
-    """Return the files that an argument names; none if it holds data."""
-    items = source if isinstance(source, list | tuple) else [source]
-    if all(isinstance(item, str | os.PathLike) for item in items):
-        return [os.fspath(item) for item in items]
-    return []
-
-
-@dataclass(frozen=True)
-class Contest:
-    """The trees to test, and what the result is to say of where their likelihoods came from.
-
-    Attributes
-    ----------
-    partitions
-        The genes of the likelihoods' columns.
-    reported
-        The groups to report; None for every clade of any tree.
-    pools
-        For each of those, the trees on which it is tested, if that is not all of them.
-    arrangements
-        Each tree in terms of named groups.
-    """
-
-    likelihoods: SiteLikelihoods
-    topologies: list[Tree]
-    partitions: Partitions | None
-    input: dict[str, Any]
-    reported: list[int] | None = None
-    pools: list[list[int]] = field(default_factory=list)
-    arrangements: list[str] = field(default_factory=list)
-    settings: dict[str, Any] = field(default_factory=dict)
-    details: dict[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-
-    def of_clade(self, number: int) -> "Contest":
-        """Return the contest among the trees of one reported group."""
-        pool, whole = self.pools[number], self.likelihoods
-        return replace(
-            self,
-            likelihoods=replace(
-                whole, values=whole.values[pool], names=tuple(whole.names[i] for i in pool)
-            ),
-            topologies=[self.topologies[tree] for tree in pool],
-            reported=(self.reported or [])[number : number + 1],
-            pools=[],
-        )
 
 
 def is_alignment(source: Any, *, expected: bool) -> bool:

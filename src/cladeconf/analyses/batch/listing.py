@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cladeconf.analyses import checks
-from cladeconf.analyses.topology_input import paths_in
+from cladeconf.analyses.checks import paths_in
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.manifest import looks_like_manifest, read_manifest
 from cladeconf.formats.sitelh.files import _file_labels as file_labels

@@ -91,7 +91,7 @@ def batch(
         If an option, the manifest or the shared trees cannot be used.
     """
     study = _study(dict(locals()))
-    shared = [path for option in (trees, tree, clade) for path in topology_input.paths_in(option)]
+    shared = [path for option in (trees, tree, clade) for path in checks.paths_in(option)]
     folder = None if out is None else resuming.check_folder(Folder(out, force))
     if folder and checkpoint is not None:
         raise InputError("Give either out or checkpoint: out holds its own.")
