@@ -80,7 +80,7 @@ def _check_same_sites(part: SiteLikelihoods, first: SiteLikelihoods, first_path:
 
 def _tree_names(parts: list[SiteLikelihoods], paths: list[str]) -> tuple[str, ...]:
     """Return distinct names: the files' own, with the file's name where those clash."""
-    files = list(zip(parts, _file_labels(paths), strict=True))
+    files = list(zip(parts, file_labels(paths), strict=True))
     if all(part.n_trees > 1 and _is_unnamed(part) for part in parts):
         return numbered_from_one(sum(part.n_trees for part in parts))
     uses = Counter(name for part in parts if part.n_trees > 1 for name in set(part.names))
@@ -103,7 +103,7 @@ def _is_unnamed(part: SiteLikelihoods) -> bool:
     return len(set(part.names)) == 1 or part.names == numbered_from_one(part.n_trees)
 
 
-def _file_labels(paths: list[str]) -> list[str]:
+def file_labels(paths: list[str]) -> list[str]:
     """Return the stems, or failing that the names or paths, that tell the files apart."""
     plain = [Path(path.removesuffix(".gz")) for path in paths]
     for labels in ([path.stem for path in plain], [path.name for path in plain]):
