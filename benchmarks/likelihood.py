@@ -47,16 +47,14 @@ def run(scratch):
             report_ratio(f"{name}, search, lnL {lnl - theirs.lnl:+.2f}", ours, theirs.seconds, 3)
             ufboot = run_iqtree(iqtree, path, model, scratch, "-B", 1000)
             report_ratio(f"{name}, default supports, command", one, ufboot.seconds, 2)
-        full = {"method": "ml", "bootstrap": "full", "replicates": 100, "seed": 1}
-        whole, on_two = (
-            time_call(lambda n=n, p=path, o=full: cladeconf.clade_support(p, threads=n, **o), 1)
-            for n in (1, 2)
-        )
+        whole, on_two = (time_support(path, n, bootstrap="full", replicates=100) for n in (1, 2))
         if raxml:
             theirs = rapid_bootstrap(raxml, path, raxml_model, scratch)
             report_ratio(f"{name}, a full replicate", (whole - ours) / 100, theirs, 2)
         report_ratio(f"{name}, search, two threads", search(path, threads=2)[0], ours, 1.7)
-        report_ratio(f"{name}, default supports, two threads", time_command(*support, 2), one, 1.7)
+        report_ratio(
+            f"{name}, default supports, two threads", *(time_support(path, n) for n in (2, 1)), 1.7
+        )
         report_ratio(f"{name}, full bootstrap, two threads", on_two, whole, 1.7)
 
     if iqtree and (mam := real_file("mam15/mam15.phy")):
@@ -74,6 +72,11 @@ def run(scratch):
     seconds, memory = seconds_and_memory(*command, "--method", "ml")
     report_limit("500 x 1500, default supports", seconds, 600)
     report_limit("500 x 1500, memory", memory, 2, "GB")
+
+
+def time_support(path, threads, **options):
+    options |= {"method": "ml", "seed": 1, "threads": threads}
+    return time_call(lambda: cladeconf.clade_support(path, **options), repeats=1)
 
 
 def search(path, threads):
@@ -106,4 +109,6 @@ def fixed_trees(iqtree, alignment, trees, model, scratch):
     ours = time_call(lambda: cladeconf.topology_test(alignment, **options))
     report_ratio(f"{alignment.name}, 105 fixed trees, API", ours, theirs, 2)
     command = (CLADECONF, "test", alignment, *(f"--{name}={x}" for name, x in options.items()))
-    report_ratio(f"{alignment.name}, 105 fixed trees, command", time_command(*command), theirs, 2)
+    report_ratio(
+        f"{alignment.name}, 105 fixed trees, command", time_command(*command, repeats=2), theirs, 2
+    )

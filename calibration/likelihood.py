@@ -11,6 +11,7 @@ from benchmarks.timing import peer, real_file
 from calibration.sampling import new_seed, stream
 from calibration.tables import compare_shares, print_header, print_row
 from cladeconf import clade_support
+from cladeconf.builders.likelihood.data import NO_CHANGES
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.trees import read_trees
 from cladeconf.model.splits import TaxonSet
@@ -41,7 +42,9 @@ def beside_standard_bootstrap(iqtree, scratch, path):
     sequences = {f"t{number}": row for number, row in enumerate(rows)}
     fasta, taxa = simulate.write_fasta(scratch / "x.fa", sequences), TaxonSet(sequences)
     run = run_iqtree(iqtree, fasta, "GTR+F+G4", scratch, "-bo", PEER_REPLICATES)
-    found = Counter(s for tree in read_trees(run.text("boottrees")) for s in taxa.splits(tree))
+    # IQ-TREE resolves every tree, even by branches of no length, which are not counted here.
+    least, trees = NO_CHANGES / len(sequences["t0"]), read_trees(run.text("boottrees"))
+    found = Counter(s for tree in trees for s in taxa.splits(tree.without(tree.lengths < least)))
     for bootstrap in ("full", "rell"):
         options = {"measures": "bp", "replicates": OUR_REPLICATES, "seed": seed, "threads": 1}
         rows = clade_support(sequences, method="ml", bootstrap=bootstrap, **options).clades

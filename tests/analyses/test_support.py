@@ -195,12 +195,20 @@ def test_consensus_with_weights_and_burn_in():
         consensus([trees[0], "((A,B),C,(D,F));"])
 
 
-def test_a_ladder_of_20000_taxa():
-    ladder = "(" * 19_999 + "t0," + ",".join(f"t{leaf}:1):1" for leaf in range(1, 20_000)) + ";"
-    result = consensus([ladder, ladder], outgroup="t0")
-    assert len(result.clades) == 19_997
-    [tree] = read_trees(result.tree)
-    assert read_trees(format_newick(tree))[0].n_nodes == 39_999
+def ladder(size):
+    return "(" * (size - 1) + "t0," + ",".join(f"t{leaf}:1):1" for leaf in range(1, size)) + ";"
+
+
+def test_a_ladder_of_20000_taxa_is_rerooted_and_written():
+    [tree] = read_trees(ladder(20_000))
+    assert read_trees(format_newick(tree.rerooted(0)))[0].n_nodes == 39_999
+
+
+def test_the_consensus_of_ladders_deeper_than_pythons_stack():
+    # The members of a ladder's clades grow with the square of its size, hence no larger one.
+    result = consensus([ladder(4000)] * 2, outgroup="t0")
+    assert len(result.clades) == 3997
+    assert read_trees(result.tree)[0].n_nodes == 7999
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ tree, on the assumption that moves in separate regions add up.
 """
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
-from cladeconf.arrays import Bools, Floats
+from cladeconf.arrays import Bools, Floats, Ints
 from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
 from cladeconf.builders.likelihood.ties import walk_plateaus
 from cladeconf.model.forest import Forest
@@ -21,7 +22,7 @@ from cladeconf.resampling.schemes import Scheme
 TIED = 0.02
 # Smaller resamples have their trees too far from the data's own for a list of moves to hold them.
 LARGEST_SCALE = 2.1
-PILOT_SCALES, PILOT_REPLICATES = (1, 2), 1000
+PILOT_SCALES, PILOT_REPLICATES = (1, 2), 500
 # The wins in a pilot that make it worth trying the moves beside one.
 PROMISING = 3
 MOST_ROUNDS = 4
@@ -71,7 +72,8 @@ def explore(
         MOST_VALUES // (MOST_ROUNDS * (data.alignment.n_sites + POOL_ROWS)),
     )
     for number in range(1, MOST_ROUNDS + 2):
-        wins = Rell(around, scheme).pilot(runner.rng(stage, number)).sum(axis=0)
+        pilots = partial(_wins, Rell(around, scheme))
+        wins = np.sum([*runner.map(f"{stage}, pilot {number}", pilots, range(2))], axis=0)
         kept.update(around.moves[place] for place in np.flatnonzero(wins))
         known, new = set(around.moves), set[Move]()
         for place in np.argsort(-wins, kind="stable")[: np.count_nonzero(wins >= PROMISING)]:
@@ -83,3 +85,8 @@ def explore(
             break
         around.add(new, runner, f"{stage}, round {number}")
     around.keep([place for place, move in enumerate(around.moves) if move in kept])
+
+
+def _wins(rell: Rell, rng: np.random.Generator, _: int) -> Ints:
+    wins: Ints = rell.pilot(rng).sum(axis=0)
+    return wins
