@@ -14,7 +14,7 @@ from cladeconf.model.alignment import Alignment
 SATURATED, DISJOINT = "saturated", "with no site in common"
 SATURATED_MARK, DISJOINT_MARK = -1.0, -2.0
 LARGEST_DISTANCE = 100.0
-LANES = 64
+LANES = 128
 MEMORY = 2**28
 
 f32 = np.float32
@@ -99,7 +99,8 @@ def _distances(
     n, lanes, n_counts = len(job_starts) - 1, len(sites), len(tables)
     # ``counts`` holds the pairs (i, 0..i) of the present i; ``steps`` what row i adds to row i - 1.
     counts = np.zeros((n, n_counts, lanes), dtype=np.int32)
-    steps = np.zeros((n, n_counts, lanes), dtype=np.int32)
+    # Each count's steps lie together, so that those being added to stay in the cache.
+    steps = np.zeros((n_counts, n, lanes), dtype=np.int32)
     running, n_marks = np.empty((n_counts, lanes), np.int32), np.zeros(lanes, np.int32)
     shares, row = np.empty((2, lanes), f32), np.empty((n, lanes), f32)
     for i in range(n):
@@ -108,12 +109,13 @@ def _distances(
         )
         running[:] = 0
         for j in range(i):
-            _advance(steps[j].reshape(-1), running.reshape(-1), counts[j].reshape(-1))
+            for count in range(n_counts):
+                _advance(steps[count, j], running[count], counts[j, count])
         # The pair (i, i) follows from (i - 1, i - 1), which is kept in the last row.
         for count in range(n_counts):
-            _add(steps[i, count], 1, counts[n - 1, count])
+            _add(steps[count, i], 1, counts[n - 1, count])
             for lane in range(lanes):
-                counts[i, count, lane], steps[i, count, lane] = counts[n - 1, count, lane], 0
+                counts[i, count, lane], steps[count, i, lane] = counts[n - 1, count, lane], 0
         for j in range(i):
             _formula(
                 counts[j], sites if complete else counts[j, -1], form, terms, shape, shares, row[j]
@@ -144,9 +146,9 @@ def _pair_changes(
             before, after = np.uint8(moves[other] >> 8), np.uint8(moves[other])
             factor = new[after] - new[before] - old[after] + old[before]
             if factor:
-                _add(weight, factor, steps[taxa[other], count])
+                _add(weight, factor, steps[count, taxa[other]])
         if jobs[job, 5]:
-            _add(weight, jobs[job, 5], steps[i, count])
+            _add(weight, jobs[job, 5], steps[count, i])
 
 
 @vector_step
