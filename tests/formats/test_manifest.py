@@ -12,6 +12,7 @@ from tests.genes import ALIGNMENT, SITELH
         "\ufeffGene;File;Trees;\r\n;;;\r\na;my a.fa;;\r\n\r\nb;b.fa;b.nwk;\r\n",
         '# Genes\n"","Locus","Alignment","tree_file"\n"1","a","my a.fa",NA\n"2","b","b.fa","b.nwk"',
         'NAME  PATH       TREES\na     "my a.fa"\nb     b.fa       b.nwk\n',
+        "Study of 2020,,\nMade in March\ngene,file,trees\na,my a.fa\nb,b.fa,b.nwk\n",
         "sep=,\rfile, gene, trees\rmy a.fa, a\rb.fa, b, b.nwk\r",
     ],
 )

@@ -1,6 +1,7 @@
 """A manifest: a table with a row for each gene, or a plain list of files."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from cladeconf.errors import InputError
@@ -21,6 +22,7 @@ SPELLINGS = {
     "model": ("model",),
     "partitions": ("partitions", "partition"),
 }
+HEADER_WITHIN, LONGEST_HEADER = 6, 10_000
 _COLUMNS = {word: column for column, words in SPELLINGS.items() for word in words}
 
 
@@ -35,7 +37,10 @@ def looks_like_manifest(path: FilePath) -> bool:
     """Say whether a file starts with a header that has a column of files."""
     try:
         with open_text(path) as text:
-            first = next(filter(_is_row, filled_lines(text)), None)
+            first = next(
+                iter(_below_title([*islice(filter(_is_row, filled_lines(text)), HEADER_WITHIN)])),
+                None,
+            )
         if first is None or first.text.startswith(">"):
             return False
         # The title of an alignment may have such a word, but not among words that are all headings.
@@ -48,7 +53,7 @@ def looks_like_manifest(path: FilePath) -> bool:
 def read_manifest(path: FilePath) -> Manifest:
     """Read a CSV or TSV file with a header, or a file with one path on each line."""
     with open_text(path) as text:
-        lines = list(filter(_is_row, filled_lines(text)))
+        lines = _below_title(list(filter(_is_row, filled_lines(text))))
         delimiter, columns = _header(lines[0]) if lines else (None, [])
         if "file" in columns:
             titles = split_cells(lines[0], delimiter)
@@ -64,6 +69,15 @@ def read_manifest(path: FilePath) -> Manifest:
         if not rows:
             raise InputError("it lists no gene. Give a row for each, with the path of its file.")
     return Manifest(rows, unused)
+
+
+def _below_title(lines: list[Line]) -> list[Line]:
+    """Drop the lines above a header, which here must have a column of files and another."""
+    for start, line in enumerate(lines[:HEADER_WITHIN]):
+        columns = {*_header(line)[1]} - {""} if len(line.text) < LONGEST_HEADER else set()
+        if "file" in columns and (len(columns) > 1 or not start):
+            return lines[start:]
+    return lines
 
 
 def _is_row(line: Line) -> bool:
