@@ -70,6 +70,11 @@ def paths_in(source: Any) -> list[str]:
     return []
 
 
+def names_file(item: Any) -> bool:
+    """Say whether a value that may be typed out is instead the path of a file."""
+    return isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.exists(item))  # noqa: PTH110 (Path.exists raises on long text)
+
+
 def name_list(names: Names) -> list[str]:
     """Return the names in a list, or in a string with commas between them."""
     if isinstance(names, str):

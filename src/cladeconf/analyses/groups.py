@@ -20,12 +20,12 @@ def requested_groups(clade: Any, taxa: TaxonSet) -> list[int]:
     """Return the groups that ``--clade`` names: one, or a list of groups and of files of them."""
     if clade is None:
         return []
-    listed = [clade] if isinstance(clade, str | os.PathLike) else list(clade)
+    listed: list[Any] = [clade] if isinstance(clade, str | os.PathLike) else list(clade)
     if all(isinstance(item, str) and taxa.spelling(item) for item in listed):
         listed = [listed] if listed else []
     groups = []
     for item in listed:
-        if isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.exists(item)):  # noqa: PTH110 (Path.exists raises on long text)
+        if checks.names_file(item):
             groups += [
                 checks.taxon_group(f"{os.fspath(item)}: line {number}", words, taxa)
                 for number, _, words in read_groups(item, taxa)

@@ -16,6 +16,7 @@ from cladeconf.builders.likelihood.topologies import fit_topologies
 from cladeconf.errors import InputError
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.substitution import parse_model
+from cladeconf.formats.tables.delimited import numbered_from_one
 from cladeconf.formats.trees import is_tree_file, read_trees
 from cladeconf.model.consensus import tree_of
 from cladeconf.model.site_likelihoods import SiteLikelihoods
@@ -82,10 +83,11 @@ def computed_contest(
     for row, (_, of_patterns) in zip(values, fitted, strict=True):
         of_patterns.take(sequences.alignment.pattern_of_site, out=row)
     best = max((fit for fit, _ in fitted), key=lambda fit: fit.lnl)
-    names = names or [str(number) for number in range(1, len(fitted) + 1)]
     parts = sequences.partitions
     return Contest(
-        SiteLikelihoods(values, tuple(names), sequences.alignment.source),
+        SiteLikelihoods(
+            values, tuple(names) or numbered_from_one(len(fitted)), sequences.alignment.source
+        ),
         [to_tree(taxa, fit.branches) for fit, _ in fitted],
         parts,
         reported=reported,
@@ -105,8 +107,7 @@ def _given(source: Any, taxa: TaxonSet) -> tuple[list[str], list[frozenset[int]]
         frozenset(taxa.splits(clade_table.on_taxa(tree, taxa, f"{where}: tree {number}")))
         for number, tree in enumerate(trees, start=1)
     ]
-    numbers = [str(number) for number in range(1, len(trees) + 1)]
-    return topology_input.tree_names(numbers, trees), topologies
+    return topology_input.own_names(trees), topologies
 
 
 def _arrangements(named: Mapping[str, int], taxa: TaxonSet) -> tuple[list[str], list[int]]:

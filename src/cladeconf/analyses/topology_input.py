@@ -14,6 +14,7 @@ from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import looks_like_alignment
 from cladeconf.formats.partitions import read_partitions
 from cladeconf.formats.sitelh import read_site_likelihoods, site_likelihoods_from_object
+from cladeconf.formats.tables.delimited import numbered_from_one
 from cladeconf.formats.trees import is_tree_file, read_trees
 from cladeconf.model.site_likelihoods import SiteLikelihoods
 from cladeconf.model.tree import Tree
@@ -52,7 +53,7 @@ def read_contest(source: Any, trees: Any, partitions: checks.Path | None) -> Con
         "n_units": likelihoods.n_sites,
         "n_genes": len(parts.names) if parts else 0,
     }
-    named = replace(likelihoods, names=tuple(tree_names(likelihoods.names, topologies)))
+    named = replace(likelihoods, names=tuple(_tree_names(likelihoods.names, topologies)))
     return Contest(named, topologies, parts, described, notes=notes)
 
 
@@ -108,7 +109,12 @@ def is_numbering(names: Sequence[str]) -> bool:
     return all(name == str(number) for number, name in enumerate(names, start=1))
 
 
-def tree_names(names: Sequence[str], trees: Sequence[Tree]) -> list[str]:
+def own_names(trees: Sequence[Tree]) -> list[str]:
+    """Return the trees' names in their file or, if those do not tell them apart, numbers."""
+    return _tree_names(numbered_from_one(len(trees)), trees)
+
+
+def _tree_names(names: Sequence[str], trees: Sequence[Tree]) -> list[str]:
     """Return the likelihoods' names for the trees or, if they have none, the tree file's."""
     labels = [tree.name for tree in trees]
     if is_numbering(names) and all(labels) and len(set(labels)) == len(names):

@@ -113,3 +113,8 @@ def block_sizes(total: int, largest: int) -> list[int]:
     """Divide a total into blocks of one size, and what is left."""
     n_full, rest = divmod(total, largest)
     return [largest] * n_full + [rest] * (rest > 0)
+
+
+def blocks_of(items: Sequence[Item], largest: int) -> list[Sequence[Item]]:
+    """Divide items as `block_sizes` divides their number."""
+    return [items[at : at + largest] for at in range(0, len(items), largest)]

@@ -108,8 +108,7 @@ class Study:
         if not self.trees:
             raise InputError("This is an alignment, so say what to test: --trees or --clade.")
         topology_input.check_tree_count(len(self.trees), "trees")
-        numbers = [str(number) for number in range(1, len(self.trees) + 1)]
-        names = topology_input.tree_names(numbers, self.trees)
+        names = topology_input.own_names(self.trees)
         pruned = [hypotheses.pruned_splits(tree, taxa) for tree in self.trees]
         if len(set(pruned)) == 1:
             why, tied = FEW_TAXA if len(taxa) < 4 else ALL_ALIKE, hypotheses.ties(names, pruned)

@@ -27,11 +27,13 @@ def named_clades(clade: Any) -> list[Clade]:
     if clade is None:
         return []
     listed: list[Any] = [clade] if isinstance(clade, str | os.PathLike) else list(clade)
-    if all(isinstance(item, str) and "," not in item and not _is_file(item) for item in listed):
+    if all(
+        isinstance(item, str) and "," not in item and not checks.names_file(item) for item in listed
+    ):
         listed = [listed] if listed else []
     clades = []
     for item in listed:
-        if not _is_file(item):
+        if not checks.names_file(item):
             clades.append(Clade.of(checks.name_list(item)))
             continue
         for _, name, words in read_groups(item, TaxonSet(())):
@@ -44,10 +46,6 @@ def named_clades(clade: Any) -> list[Clade]:
     if len({each.name for each in clades}) < len(clades):
         raise InputError("clade: two groups have the same name. Give each its own.")
     return clades
-
-
-def _is_file(item: Any) -> bool:
-    return isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.exists(item))  # noqa: PTH110 (Path.exists raises on long text)
 
 
 def clades_of(tree: Tree, outgroup: Sequence[str]) -> list[Clade]:

@@ -10,7 +10,7 @@ from cladeconf.analyses import checks
 from cladeconf.analyses.checks import paths_in
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.manifest import looks_like_manifest, read_manifest
-from cladeconf.formats.sitelh.files import file_labels as file_labels
+from cladeconf.formats.sitelh.files import file_labels
 from cladeconf.resampling.checkpoint import KEY_BYTES
 
 

@@ -10,6 +10,7 @@ from cladeconf.builders.likelihood.climbing import SPARE_ROWS
 from cladeconf.builders.likelihood.lanes import LANES
 from cladeconf.builders.likelihood.parameters import Parameters
 from cladeconf.model.alignment import Alignment
+from cladeconf.model.forest import Forest
 from cladeconf.model.splits import TaxonSet
 from cladeconf.model.substitution import Substitution
 from cladeconf.model.topology import Branches
@@ -97,6 +98,12 @@ class Data:
     def without_empty(self, lengths: Floats) -> Floats:
         """Return lengths in which those that stand for no change are 0."""
         return np.where(lengths * self.alignment.n_sites < NO_CHANGES, 0, lengths)
+
+    def forest(self, parents: Ints, lengths: Floats) -> Forest:
+        """Return trees in which the inner branches that stand for no change are absent."""
+        inner = lengths[:, len(self.taxa) :]
+        inner[:] = self.without_empty(inner)
+        return Forest(parents, lengths)
 
     @property
     def part_sizes(self) -> Floats:

@@ -10,7 +10,7 @@ from cladeconf.arrays import Bools, Floats
 from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.engine import Engine
 from cladeconf.model.rearrangements import Links, Move, MoveTable, Rearrangements
-from cladeconf.resampling.runner import Runner
+from cladeconf.resampling.runner import Runner, blocks_of
 
 TOLERANCE = 0.02
 MOVES_PER_BLOCK = 64
@@ -36,7 +36,7 @@ class Neighbourhood:
         """Fit those of some moves that are new."""
         # Moves in one place follow each other, and so share most partial likelihoods.
         new = sorted({*moves} - {*self.moves}, key=lambda move: [*map(sorted, move)])
-        blocks = [new[at : at + MOVES_PER_BLOCK] for at in range(0, len(new), MOVES_PER_BLOCK)]
+        blocks = blocks_of(new, MOVES_PER_BLOCK)
         fitted = list(runner.map(stage, partial(_fit, self.data, self.centre, self.tree), blocks))
         self.moves += new
         self.links += [each for links, _ in fitted for each in links]

@@ -44,10 +44,7 @@ class Rell:
         # Otherwise the best tree would win every tie, such as where a taxon has no data.
         noise = 2 * TIED * (rng.random(gains.shape, dtype=np.float32) - np.float32(0.5))
         chosen = best_combinations(self.table, gains + noise, len(self.data.taxa))
-        parents, lengths = combine(self.table, chosen, self.back, self.lengths)
-        inner = lengths[:, len(self.data.taxa) :]
-        inner[:] = self.data.without_empty(inner)
-        return Forest(parents, lengths)
+        return self.data.forest(*combine(self.table, chosen, self.back, self.lengths))
 
     def pilot(self, rng: np.random.Generator) -> Bools:
         """Say which moves each of some trial replicates clearly favours."""

@@ -11,7 +11,7 @@ from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.engine import Engine
 from cladeconf.builders.likelihood.model_fitting import fit_model
 from cladeconf.builders.likelihood.search import FINAL, FINE, FIRST_LENGTH, ROUGH
-from cladeconf.resampling.runner import Runner
+from cladeconf.resampling.runner import Runner, blocks_of
 
 BLOCK_SECONDS = 0.4
 PASSES_PER_FIT = 50
@@ -42,8 +42,7 @@ def fit_topologies(
     size = max(1, int(BLOCK_SECONDS / (PASSES_PER_FIT * data.cost)))
 
     def fit_all(stage: str, work: Work, items: Sequence[Any], like: Fit) -> list[Any]:
-        blocks = [items[at : at + size] for at in range(0, len(items), size)]
-        fitted = runner.map(stage, partial(_fit_block, data, like, work), blocks)
+        fitted = runner.map(stage, partial(_fit_block, data, like, work), blocks_of(items, size))
         return [each for block in fitted for each in block]
 
     if start is None:

@@ -71,8 +71,7 @@ class SearchedTrees(_LikelihoodTrees):
         for row, resample in enumerate(weights):
             state = self.search.replicate(rng, self.values, resample).state
             to_forest_row(state.back, state.lengths, parents[row], lengths[row])
-        lengths[:, n:] = self.data.without_empty(lengths[:, n:])
-        return Forest(parents, lengths)
+        return self.data.forest(parents, lengths)
 
 
 class RellTrees(_LikelihoodTrees, AdditiveBuilder):
