@@ -19,6 +19,8 @@ from tests.genes import run
 from tests.truth.world import TAXA, side
 
 QUICK = ("--seed", 1, "--replicates", 200, "--threads", 1)
+# With few replicates, a sure clade may get only a bound that is too loose to support it.
+DECISIVE = ("--seed", 1, "--replicates", 2000, "--threads", 1)
 
 
 def command(folder, *arguments, figures=True):

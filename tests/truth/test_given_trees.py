@@ -7,7 +7,7 @@ import pytest
 from benchmarks.simulate import newick, write_fasta
 from tests.genes import run
 from tests.truth import world
-from tests.truth.reading import QUICK, command, named_in, number, splits, tsv_rows
+from tests.truth.reading import DECISIVE, command, named_in, number, splits, tsv_rows
 from tests.truth.world import CLADES, GENES, TOAD, TREES, TRUE, side
 
 VERDICTS = {name: "kept" if name == TRUE else "rejected" for name in TREES}
@@ -35,20 +35,22 @@ def files(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bare(files):
-    return command(files / "bare", "test", files / "all.sitelh", *QUICK, figures=False)
+    return command(files / "bare", "test", files / "all.sitelh", *DECISIVE, figures=False)
 
 
 @pytest.fixture(scope="module")
 def full(files):
     options = "--trees", files / "trees.nwk", "--partitions", files / "genes.txt"
     options += "--outgroup", TOAD
-    return command(files / "full", "test", files / "all.sitelh", *options, *QUICK)
+    return command(files / "full", "test", files / "all.sitelh", *options, *DECISIVE)
 
 
 @pytest.fixture(scope="module")
 def fitted(files):
     options = "--trees", files / "trees.nwk", "--partitions", files / "genes.txt", "--model", "JC"
-    return command(files / "fitted", "test", files / "all.fasta", *options, *QUICK, figures=False)
+    return command(
+        files / "fitted", "test", files / "all.fasta", *options, *DECISIVE, figures=False
+    )
 
 
 @pytest.fixture
@@ -113,7 +115,7 @@ def test_true_clades_are_supported_and_false_ones_rejected(output):
 
 def test_printed_tsv_gives_the_verdicts(files):
     options = "--trees", files / "trees.nwk", "--format", "tsv"
-    rows = tsv_rows(run("test", files / "all.sitelh", *options, *QUICK).stdout)
+    rows = tsv_rows(run("test", files / "all.sitelh", *options, *DECISIVE).stdout)
     kept = [row for row in rows if row["rejected"] == "False"]
     assert [row["name"] for row in kept if row["kind"] == "tree"] == [TRUE]
     assert {side(row["members"].split(",")) for row in kept if row["kind"] == "clade"} == CLADES
@@ -181,7 +183,9 @@ def test_a_multifurcation_stands_for_its_best_resolution(files):
         f"true (({world.listed(world.ARCHOSAURS)}),{','.join(others)});",
     ]
     options = "--trees", world.write_lines(files / "loose.nwk", constraints), "--model", "JC"
-    output = command(files / "loose", "test", files / "all.fasta", *options, *QUICK, figures=False)
+    output = command(
+        files / "loose", "test", files / "all.fasta", *options, *DECISIVE, figures=False
+    )
     rows = {row["name"]: row for row in output.json["trees"]}
     assert splits(rows["true"]["topology"]) == CLADES
     assert splits(rows["false"]["topology"]) == SPLITS["with_birds"]

@@ -17,7 +17,7 @@ from tests.truth.world import ARCHOSAURS, CLEAR, FAINT, GROUPS, TREES, TURTLE_BI
 
 RIVALS = (TURTLE_BIRDS, ARCHOSAURS, TURTLE_CROCS)
 OPTIONS = {
-    CLEAR: {"replicates": 200, "seed": 1, "threads": 1},
+    CLEAR: {"replicates": 2000, "seed": 1, "threads": 1},
     FAINT: {"replicates": 2000, "seed": 1, "threads": 1, "measures": ["bp"]},
 }
 each_seed = pytest.mark.parametrize("seed", SEEDS)

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.simulate import write_fasta
 from tests.truth import world
-from tests.truth.reading import QUICK, arranged, command, named_in, number, splits
+from tests.truth.reading import DECISIVE, arranged, command, named_in, number, splits
 from tests.truth.world import ARCHOSAURS, CLADES, GROUPS, TURTLE_BIRDS, TURTLE_CROCS, side
 
 # The true clade and its rivals, of which the last differs from it in a single taxon.
@@ -26,13 +26,13 @@ def alignment(tmp_path_factory):
 @pytest.fixture(scope="module")
 def clades(alignment):
     options = [word for clade in ASKED for word in ("--clade", world.listed(clade))]
-    return command(alignment.parent / "c", "test", alignment, *options, "--model", "JC", *QUICK)
+    return command(alignment.parent / "c", "test", alignment, *options, "--model", "JC", *DECISIVE)
 
 
 @pytest.fixture(scope="module")
 def groups(alignment):
     options = "--groups", world.write_groups(alignment.parent / "groups.txt", GROUPS)
-    return command(alignment.parent / "g", "test", alignment, *options, "--model", "JC", *QUICK)
+    return command(alignment.parent / "g", "test", alignment, *options, "--model", "JC", *DECISIVE)
 
 
 def test_the_tables_give_each_clade_its_verdict(clades):
