@@ -49,8 +49,9 @@ def test_refitting_raises_all_but_the_best(sequences):
     assert own[2] > shared[2] + 0.5
 
 
-def test_a_multifurcation_is_no_likelier_than_its_resolutions(sequences):
-    *resolved, star = lnls(topology_test(sequences, trees=[*TREES, "((A,B),C,D,E,F,G);"], **QUICK))
+def test_a_hard_polytomy_is_no_likelier_than_its_resolutions(sequences):
+    trees = [*TREES, "((A,B),C,D,E,F,G);"]
+    *resolved, star = lnls(topology_test(sequences, trees=trees, polytomies="hard", **QUICK))
     assert star < min(resolved[:2]) - 10
 
 
@@ -123,7 +124,6 @@ def test_groups_as_people_type_them(sequences, tmp_path, text):
         ({"trees": TREES, "model": "WAG"}, "for protein data"),
         ({"trees": TREES[:1]}, "only one tree"),
         ({"trees": [TREES[0], TREES[1].replace("G", "Z")]}, "tree 2.*G, Z"),
-        ({"clade": ["A,B", "B,C"]}, r"\(A, B\) and \(B, C\) conflict"),
         ({"clade": "A,Z"}, "no 'Z'"),
         ({"clade": "A"}, "at least two taxa"),
         ({"groups": GROUPS | {"c": ["C", "A"]}}, "c shares A"),

@@ -112,9 +112,9 @@ def test_any_name_survives_the_files(sequences, tmp_path):
         ("consensus.nwk", "newick"),
     ):
         assert sorted(read_trees(tmp_path / file)[0].taxa) == sorted(names)
-        tree = dendropy.Tree.get(path=tmp_path / file, schema=schema, extract_comment_metadata=True)
+        tree = dendropy.Tree.get(path=tmp_path / file, schema=schema, preserve_underscores=True)
         assert sorted(leaf.taxon.label for leaf in tree.leaf_node_iter()) == sorted(names)
-    tree = dendropy.Tree.get(path=tmp_path / "tree.nex", schema="nexus")
+    tree = dendropy.Tree.get(path=tmp_path / "tree.nex", schema="nexus", preserve_underscores=True)
     for node in tree.internal_nodes(exclude_seed_node=True):
         row = result[[leaf.taxon.label for leaf in node.leaf_iter()]]
         written = node.annotations.get_value("au")

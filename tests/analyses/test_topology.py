@@ -247,10 +247,14 @@ def test_codon_positions_are_found_in_either_order(partition_file):
     by_gene = np.concatenate([rng.choice(gene, 200) for gene in patterns]).T
     by_position = by_gene.reshape(2, 3, 200).transpose(0, 2, 1).reshape(2, 600)
     genes = partition_file(f"{start}-600\\3" for start in (1, 2, 3))
-    first, second = (topology_test(v, partitions=genes, seed=1) for v in (by_gene, by_position))
+    with pytest.raises(InputError, match="--site-order"):
+        topology_test(by_gene, partitions=genes)
+    first = topology_test(by_gene, partitions=genes, site_order="partitions", seed=1)
+    second = topology_test(by_position, partitions=genes, seed=1)
     for ours, theirs in zip(first.genes, second.genes, strict=True):
         assert ours.delta == pytest.approx(theirs.delta)
-    assert "gene after gene" in first.notes[0]
+    assert "gene after gene" in first.notes[-1]
+    assert "order of the alignment" in second.notes[-1]
 
 
 def test_dau_is_left_out_by_default_among_very_many_contenders():

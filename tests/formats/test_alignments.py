@@ -219,7 +219,6 @@ BAD_FILES = [
     (PHYLIP.replace("4 12", "1000000000 12"), "1000000000 sequences, but only 4 lines"),
     (PHYLIP.replace("4 12", "4 1000000000"), "'ant' has 12 sites"),
     (PHYLIP.replace("4 12", "4 12 P"), "option P"),
-    (PHYLIP.replace("-", "."), "'ant' has '.' at site 11"),
     (PHYLIP * 2, "line 6: a second alignment"),
     (FILES["clustal"] * 2, "a second alignment"),
     (FILES["clustal"].replace("cat", "bee"), "'bee' is on 4 lines"),

@@ -45,7 +45,7 @@ def test_arrays():
     assert tree.parent.tolist() == [4, 4, 5, 5, 5, -1]
     np.testing.assert_array_equal(tree.lengths, [1, 0.2, np.nan, 3, 0.5, 7])
     assert format_newick(tree, {4: "95"}) == (
-        "(('a_b':1.0,'c ''d':0.2)95:0.5,'O''Brien','E coli':3.0):7.0;"
+        "((a_b:1.0,'c ''d':0.2)95:0.5,'O''Brien','E coli':3.0):7.0;"
     )
 
 
@@ -103,7 +103,7 @@ def test_any_name_survives():
     star = Tree(taxa, np.array([len(taxa)] * len(taxa) + [-1]), np.full(len(taxa) + 1, np.nan))
     text = format_newick(star)
     assert read_trees(text)[0].taxa == taxa
-    oracle = dendropy.Tree.get(data=text, schema="newick")
+    oracle = dendropy.Tree.get(data=text, schema="newick", preserve_underscores=True)
     assert tuple(leaf.taxon.label for leaf in oracle.leaf_node_iter()) == taxa
 
 

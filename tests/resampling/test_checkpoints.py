@@ -146,7 +146,7 @@ def test_changed_input_settings_or_version_are_refused(tmp_path, monkeypatch):
     assert "differs in: replicates." in refusal(replicates=6000)
     with monkeypatch.context() as patch:
         patch.setattr("cladeconf.analyses.resuming.__version__", "99")
-        assert "differs in: cladeconf version." in refusal()
+        assert f"written by cladeconf {cladeconf.__version__}, and this is 99" in refusal()
     with monkeypatch.context() as patch:
         patch.setattr(checkpoint, "FORMAT", 2)
         assert "has format 1" in refusal()

@@ -41,6 +41,10 @@ ALIASES = {
 }
 CORRELATIONS = ("correlation", "abscor", "spearman")
 FEW_UNITS = 30
+WHICH_WARD = (
+    "The linkage 'ward' is taken as ward.D2, which is Ward's criterion and SciPy's 'ward'. In "
+    "pvclust and R's hclust, 'ward' means ward.D: name that linkage to get their clusters."
+)
 
 
 def cluster_support(
@@ -103,6 +107,7 @@ def cluster_support(
     )
     plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
     items, level = checks.choice("items", items, options.ITEMS), checks.significance_level(level)
+    notes = [WHICH_WARD] if str(linkage).lower() == "ward" else []
     linkage = checks.choice("linkage", ALIASES.get(str(linkage).lower(), linkage), options.LINKAGES)
     if not callable(distance):
         distance = checks.choice(
@@ -114,7 +119,7 @@ def cluster_support(
     with checks.running(seed, threads, progress, scheduler, checkpoint, request) as runner:
         data, files = read_table(table), paths_in(table)
         values, names = _items_of(data, name_some(files) or "table", items, distance, standardize)
-        notes = [*data.notes, *_table_notes(data, len(values), items)]
+        notes += [*data.notes, *_table_notes(data, len(values), items)]
         builder, taxa = Dendrograms(values, names, distance, linkage), TaxonSet(names)
         requested = requested_groups(clade, taxa)
         if any(not 1 < group.bit_count() < len(taxa) for group in requested):

@@ -12,7 +12,7 @@ from cladeconf.analyses.measuring import Bootstrap, Plan
 from cladeconf.analyses.site_leads import site_leads
 from cladeconf.arrays import Floats, Ints
 from cladeconf.builders.selection import Selection, tied_classes
-from cladeconf.confidence.estimates import Estimates
+from cladeconf.confidence.estimates import NONE, Estimates
 from cladeconf.confidence.multiscale import MIN_SAMPLE_SIZE
 from cladeconf.confidence.score_tests import posterior
 from cladeconf.formats.newick import format_newick
@@ -31,6 +31,8 @@ TOO_FEW_GENES = f"no test is valid when fewer than {MIN_SAMPLE_SIZE} genes are r
 # The cost of DAU grows with the cube of the number of trees that are not hopeless.
 MAX_TREES_FOR_DEFAULT_DAU, MAX_CONTENDERS = 300, 100
 HOPELESS_ERRORS = 4
+RESOLVED = "it is multifurcating as given, so its best resolution is tested"
+DAU_IS_SLOW = "DAU is slow for so many trees, and was left out. Name it in --measures."
 CAPPED = "too few replicates favour it, so WSH is given as an upper bound of the corrected values"
 
 
@@ -46,8 +48,8 @@ class Contest:
         The groups to report; None for every clade of any tree.
     pools
         For each of those, the trees on which it is tested, if that is not all of them.
-    arrangements
-        Each tree in terms of named groups.
+    tree_fields
+        Each tree's ``arrangement`` of named groups, or the ``constraint`` that it resolves.
     """
 
     likelihoods: SiteLikelihoods
@@ -56,7 +58,7 @@ class Contest:
     input: dict[str, Any]
     reported: list[int] | None = None
     pools: list[list[int]] = field(default_factory=list)
-    arrangements: list[str] = field(default_factory=list)
+    tree_fields: list[dict[str, str]] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -72,6 +74,7 @@ class Contest:
             topologies=[self.topologies[tree] for tree in pool],
             reported=(self.reported or [])[number : number + 1],
             pools=[],
+            tree_fields=[],
         )
 
 
@@ -87,18 +90,17 @@ def decide(
 ) -> TopologyResult:
     """Test the trees and their clades. Measures that are planned ``by_default`` may be dropped."""
     test = partial(_test, resample=resample, outgroup=outgroup, level=level, runner=runner)
-    if by_default and _dau_is_slow(contest.likelihoods.values):
-        plan = replace(
-            plan, measures=[name for name in plan.measures if name not in ("dbp", "dau")]
-        )
-        contest.notes.append(
-            "DAU is slow for so many trees, and was left out. Name it in --measures."
-        )
-    result = test(contest, plan)
-    if len(contest.pools) > 1:
-        each = [test(contest.of_clade(number), plan) for number in range(len(contest.pools))]
-        result = _with_clades_of(result, each)
-    return result
+    quick = replace(plan, measures=[name for name in plan.measures if name not in ("dbp", "dau")])
+    is_slow = by_default and _dau_is_slow(contest.likelihoods.values)
+    if len(contest.pools) < 2:
+        result = test(contest, quick if is_slow else plan)
+        return replace(result, notes=[*result.notes, DAU_IS_SLOW]) if is_slow else result
+    each = [test(contest.of_clade(number), plan) for number in range(len(contest.pools))]
+    result = test(contest, quick if is_slow else plan)
+    for row in result.trees if is_slow else ():
+        for name in ("dbp", "dau"):
+            row.update({name: None, f"{name}_se": None, f"{name}_status": NONE})
+    return _with_clades_of(result, each)
 
 
 def _test(
@@ -110,7 +112,7 @@ def _test(
     runner: Runner,
 ) -> TopologyResult:
     likelihoods, topologies, parts = contest.likelihoods, contest.topologies, contest.partitions
-    names, notes = list(likelihoods.names), list(contest.notes)
+    names, notes = list(likelihoods.names), list[str]()
     taxa = TaxonSet(topologies[0].taxa if topologies else ())
     outside = 0 if outgroup is None else checks.taxon_group("outgroup", outgroup, taxa)
     values = likelihoods.values
@@ -124,10 +126,11 @@ def _test(
     if parts:
         leads = genes.gene_leads(values, gene_of_site, best)
         gene_rows = genes.gene_rows(parts.names, gene_of_site, leads, names)
-        for rival in candidates.best_members[1:2]:
-            notes += genes.deciding_genes(parts.names, leads[:, rival], names[best], names[rival])
+        for rival in _rivals(contest, candidates):
+            site_lead = values[best] - values[rival]
+            notes += genes.deciding_genes(parts, site_lead, names[best], names[rival])
     scheme, sites = _site_scheme(gene_of_site, resample)
-    notes += checks.scheme_notes(scheme)
+    notes += contest.notes + checks.scheme_notes(scheme)
     estimates, wsh, diagnostics = _measure(values, candidates, scheme, sites, plan, runner)
 
     diagnostics["sites"] = site_leads(values, candidates.best_members, likelihoods.in_site_order)
@@ -140,8 +143,10 @@ def _test(
     verdicts.describe_trees(tree_rows, candidates, level)
     for row, topology in zip(tree_rows, topologies, strict=False):
         row["topology"] = format_newick(topology)
-    for row, arrangement in zip(tree_rows, contest.arrangements, strict=False):
-        row["arrangement"] = arrangement
+    for row, fields in zip(tree_rows, contest.tree_fields, strict=False):
+        row.update(fields)
+        if "constraint" in fields:
+            row.add_note(RESOLVED)
     asked = contest.settings.get("candidates") == "clades"
     clade_rows = [
         Row(
@@ -176,6 +181,17 @@ def _test(
     )
 
 
+def _rivals(contest: Contest, candidates: Candidates) -> list[int]:
+    """Return the runner-up or, for named clades, the best tree on the other side of each."""
+    best, *others = map(int, candidates.best_members)
+    if not contest.pools:
+        return others[:1]
+    rivals = []
+    for holders in candidates.holders.values():
+        rivals += [tree for tree in others if (tree in holders) != (best in holders)][:1]
+    return list(dict.fromkeys(rivals))
+
+
 def _dau_is_slow(values: Floats) -> bool:
     if not MAX_CONTENDERS < len(values) <= MAX_TREES_FOR_DEFAULT_DAU:
         return len(values) > MAX_CONTENDERS
@@ -188,10 +204,15 @@ def _dau_is_slow(values: Floats) -> bool:
 def _with_clades_of(result: TopologyResult, others: list[TopologyResult]) -> TopologyResult:
     """Return a result whose clades are those of others, which have one each."""
     diagnostics, n_trees = dict(result.diagnostics), len(result.trees)
-    for name in diagnostics.keys() & {"counts", "fits", "projections"}:
-        of_clades = [(other.diagnostics.get(name) or [None])[-1] for other in others]
-        diagnostics[name] = diagnostics[name][:n_trees] + of_clades
-    return replace(result, clades=[other.clades[0] for other in others], diagnostics=diagnostics)
+    for name in ("counts", "fits", "projections"):
+        if any(name in each.diagnostics for each in (result, *others)):
+            of_clades = [(other.diagnostics.get(name) or [None])[-1] for other in others]
+            diagnostics[name] = (diagnostics.get(name) or [None] * n_trees)[:n_trees] + of_clades
+    holders = {tuple(row.members): row.trees for row in result.clades}
+    clades = [other.clades[0] for other in others]
+    for row in clades:
+        row["trees"] = holders[tuple(row.members)]
+    return replace(result, clades=clades, diagnostics=diagnostics, settings=others[0].settings)
 
 
 def _site_scheme(gene_of_site: Ints, resample: str) -> tuple[Scheme, Ints | None]:

@@ -1,53 +1,18 @@
 """What each gene contributes to the differences between trees."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
-from cladeconf.errors import InputError, name_some
+from cladeconf.errors import name_some
 from cladeconf.model.partitions import Partitions
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 from cladeconf.results.rows import Row
 from cladeconf.results.text import tree_called
 
-# With this many repeated columns, their arrangement is no accident.
-TELLING_REPEATS = 20
-
-
-def locate_genes(likelihoods: SiteLikelihoods, partitions: Partitions) -> tuple[Ints, list[str]]:
-    """Return the gene of each column of the site likelihoods, and notes on how it was found."""
-    if not likelihoods.in_site_order:
-        raise InputError(
-            f"partitions: these {likelihoods.source} likelihoods are listed by site pattern, not "
-            "in the order of the alignment, so a position does not tell a site's gene. Leave out "
-            "--partitions, or write the site likelihoods with IQ-TREE (-wsl) or RAxML."
-        )
-    genes, in_turn = partitions.gene_of_site, np.sort(partitions.gene_of_site)
-    if np.array_equal(genes, in_turn):
-        return genes, []
-    # A partitioned IQ-TREE run lists gene after gene. Each has its own model, so in the right
-    # order no column recurs in another gene.
-    sample = likelihoods.values[:8]
-    patterns = np.unique(np.exp(np.arange(len(sample)) / 8) @ sample, return_inverse=True)[1]
-    as_aligned, as_listed = (_recurring_sites(patterns, order) for order in (genes, in_turn))
-    if as_aligned >= 10 * as_listed + TELLING_REPEATS:
-        return in_turn, [
-            "The site likelihoods are listed gene after gene, as a partitioned IQ-TREE run "
-            "writes them, and were assigned to genes in that order."
-        ]
-    if "IQ-TREE" in likelihoods.source and as_listed < TELLING_REPEATS:
-        raise InputError(
-            "partitions: IQ-TREE lists the sites of a partitioned run gene after gene, and those "
-            "of other runs as aligned, and these values do not show which. Give partitions in "
-            "which each gene is one range of the file's columns, in order."
-        )
-    return genes, []
-
-
-def _recurring_sites(patterns: Ints, genes: Ints) -> int:
-    """Count the sites whose pattern also occurs in another gene."""
-    some_gene = np.empty(patterns.max() + 1, dtype=genes.dtype)
-    some_gene[patterns] = genes
-    return int(np.isin(patterns, patterns[some_gene[patterns] != genes]).sum())
+# In standard deviations of the genes' leads: from what the others give, and from no lead.
+STANDS_OUT, TAKES_SIDES = 4, 2
+MAD_TO_SD = 1.4826
 
 
 def gene_leads(values: Floats, genes: Ints, best: int) -> Floats:
@@ -63,18 +28,52 @@ def gene_rows(names: tuple[str, ...], genes: Ints, leads: Floats, trees: list[st
     ]
 
 
-def deciding_genes(names: tuple[str, ...], lead: Floats, winner: str, rival: str) -> list[str]:
-    """Return a note if the winner owes its lead over a rival to a tenth of the genes, or one."""
-    few, net = max(1, round(len(lead) / 10)), lead.sum()
-    order = np.argsort(-lead, kind="stable")
-    needed = int(np.argmax(np.cumsum(lead[order]) >= net)) + 1
-    if needed > few or len(lead) < 3:
+def deciding_genes(genes: Partitions, site_leads: Floats, winner: str, rival: str) -> list[str]:
+    """Return notes on the genes that stand out against the winner, or to which it owes its lead."""
+    if len(genes.names) < 3:
         return []
-    deciding = order[: min(few, max(needed, np.count_nonzero(lead >= net)))]
-    listed = name_some(f"{names[gene]} {lead[gene]:+.1f}" for gene in deciding)
-    return [
-        f"Few genes decide the winner: {len(deciding)} of {len(lead)} ({listed}) give "
-        f"{lead[deciding].sum():+.1f} of the net {net:+.1f} by which {tree_called(winner)} "
-        f"leads {tree_called(rival)}, which the others prefer. Check their alignments, and "
-        "compare with --resample genes."
-    ]
+    lead: Floats = np.bincount(genes.gene_of_site, site_leads).astype(np.float64)
+    net, winner, rival = lead.sum(), tree_called(winner), tree_called(rival)
+    excess, spread = _excess(genes.gene_of_site, site_leads)
+
+    def listed(some: Sequence[int]) -> str:
+        named = name_some(f"{genes.names[gene]} {lead[gene]:+.1f}" for gene in some)
+        return f"{len(some)} of {len(lead)} ({named})"
+
+    notes, ranked = [], np.argsort(lead, kind="stable").tolist()
+    opposed = (excess < -STANDS_OUT * spread) & (lead < -TAKES_SIDES * spread)
+    if against := [gene for gene in ranked if opposed[gene]]:
+        notes.append(
+            f"Some genes stand out against the winner: {listed(against)} strongly prefer {rival}. "
+            f"Without them {winner} would lead it by {net - lead[against].sum():+.1f}, not by "
+            f"{net:+.1f}. Check their alignments, and compare with --resample genes."
+        )
+    deciding = _enough_to_reverse(lead, ranked[::-1])
+    # Where outliers have cancelled the lead, any ordinary gene would seem to decide it.
+    if deciding and (not against or np.all((excess > STANDS_OUT * spread)[deciding])):
+        notes.append(
+            f"Few genes decide the winner: {listed(deciding)} give {lead[deciding].sum():+.1f} of "
+            f"the net {net:+.1f} by which {winner} leads {rival}, which the others together "
+            "prefer. Check their alignments, and compare with --resample genes."
+        )
+    return notes
+
+
+def _excess(genes: Ints, site_leads: Floats) -> tuple[Floats, Floats]:
+    """Return each gene's lead less that of a typical gene of its size, and how much that varies."""
+    sizes, lead = np.bincount(genes), np.bincount(genes, site_leads)
+    excess = lead - sizes * np.median(lead / sizes)
+    between = MAD_TO_SD * np.median(np.abs(excess) / np.sqrt(sizes))
+    # A few genes may agree by chance more closely than the sampling of their sites allows.
+    within = np.sqrt(np.median(np.bincount(genes, site_leads**2) / sizes))
+    return excess, max(between, within) * np.sqrt(sizes)
+
+
+def _enough_to_reverse(lead: Floats, strongest_first: list[int]) -> list[int]:
+    """Return the genes without which the rest prefer the rival, if a tenth of them or one do."""
+    few = max(1, round(len(lead) / 10))
+    for count in range(1, few + 1):
+        if lead[strongest_first[count:]].sum() < 0:
+            each_enough = np.count_nonzero(lead > lead.sum())
+            return strongest_first[: min(few, max(count, int(each_enough)))]
+    return []

@@ -4,7 +4,6 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 from typing import Any
 
 from cladeconf import options
@@ -12,7 +11,6 @@ from cladeconf.analyses import checks
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.groups import Listed, read_groups
 from cladeconf.formats.text import located
-from cladeconf.model.consensus import compatible
 from cladeconf.model.splits import TaxonSet
 
 
@@ -42,17 +40,6 @@ def check_testable(groups: Sequence[int], taxa: TaxonSet) -> None:
             raise InputError(
                 f"clade: every unrooted tree holds {name_some(taxa.members(group)) or 'no taxa'}. "
                 "Name at least two taxa, and leave out at least two."
-            )
-
-
-def check_compatible(groups: Sequence[int], taxa: TaxonSet) -> None:
-    """Refuse two groups that no tree holds both of."""
-    for first, second in combinations(groups, 2):
-        if not compatible(taxa.split(first), taxa.split(second)):
-            raise InputError(
-                f"clade: ({name_some(taxa.members(first))}) and "
-                f"({name_some(taxa.members(second))}) conflict: no tree holds both. Test each in "
-                "a run of its own, or compare the arrangements with --groups or --trees."
             )
 
 

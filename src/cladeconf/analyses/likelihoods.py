@@ -1,7 +1,8 @@
 """Computes the site likelihoods of a topology test from an alignment."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import numpy as np
 from cladeconf.analyses import clade_table, groups, topology_input
 from cladeconf.analyses.contest import Contest
 from cladeconf.analyses.memory import within_memory
+from cladeconf.analyses.saturation import saturation_notes
 from cladeconf.analyses.sequences import Sequences
 from cladeconf.builders.likelihood import rivals
-from cladeconf.builders.likelihood.data import Data
+from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.topologies import fit_topologies
-from cladeconf.errors import InputError
+from cladeconf.errors import InputError, name_some
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.substitution import parse_model
 from cladeconf.formats.tables.delimited import numbered_from_one
@@ -23,6 +25,8 @@ from cladeconf.model.site_likelihoods import SiteLikelihoods
 from cladeconf.model.splits import TaxonSet
 from cladeconf.model.topology import to_tree
 from cladeconf.resampling.runner import Runner
+from cladeconf.resampling.schemes import Scheme
+from cladeconf.results.text import tree_called
 
 SEARCHED = (
     "The trees are the best that searches found with and without each clade. They serve to test "
@@ -39,6 +43,21 @@ def likelihood_data(sequences: Sequences, model: str | None) -> Data:
     return Data(alignment, substitution, sequences.gene_starts, parts.names if parts else ())
 
 
+@dataclass(frozen=True)
+class _Trees:
+    """The topologies to fit, and what was learnt in finding them."""
+
+    kind: str
+    topologies: list[frozenset[int]]
+    start: Fit | None = None
+    names: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    clades: list[int] | None = None
+    pools: list[list[frozenset[int]]] = field(default_factory=list)
+    groups: dict[str, int] = field(default_factory=dict)
+    constraints: dict[int, frozenset[int]] = field(default_factory=dict)
+
+
 def computed_contest(
     sequences: Sequences,
     runner: Runner,
@@ -48,6 +67,7 @@ def computed_contest(
     arranged: Any,
     model: str | None,
     refit: bool,
+    polytomies: str,
 ) -> Contest:
     """Fit the given trees, those for and against some clades, or the arrangements of groups."""
     if sum(option is not None for option in (trees, clade, arranged)) != 1:
@@ -55,48 +75,82 @@ def computed_contest(
             "This is an alignment, so say what to test, with just one of --trees, --clade and "
             "--groups."
         )
-    data = likelihood_data(sequences, model)
-    taxa, start, names, reported = data.taxa, None, list[str](), None
-    labels: list[str] = []
-    pools: list[list[frozenset[int]]] = []
-    runner = within_memory(runner, data.memory)
+    data, alignment = likelihood_data(sequences, model), sequences.alignment
+    taxa, runner = data.taxa, within_memory(runner, data.memory)
+    settings: dict[str, Any] = {"model": str(data.model), "refit": refit}
     if trees is not None:
-        kind, (names, topologies) = "given", _given(trees, taxa)
+        found = _of_file(data, trees, polytomies, runner)
+        settings["polytomies"] = polytomies
     elif clade is not None:
-        kind, reported = "clades", groups.requested_groups(clade, taxa)
-        groups.check_testable(reported or [0], taxa)
-        groups.check_compatible(reported, taxa)
-        sides = {taxa.split(group): group for group in reported}
-        splits, reported = list(sides), list(sides.values())
-        start, pools = rivals.for_and_against(data, splits, sequences.scheme, runner)
-        topologies = list(dict.fromkeys(tree for pool in pools for tree in pool))
+        found = _of_clades(data, clade, sequences.scheme, runner)
     else:
-        kind, named = "groups", groups.named_groups(arranged, taxa)
-        start, topologies = rivals.arranged(data, list(named.values()), runner)
-        labels, reported = _arrangements(named, taxa)
-    n_values = len(topologies) * sequences.alignment.n_sites
+        named = groups.named_groups(arranged, taxa)
+        start, topologies, search = rivals.arranged(data, list(named.values()), runner)
+        found = _Trees("groups", topologies, start, notes=search.notes(), groups=named)
+    n_values = len(found.topologies) * alignment.n_sites
     runner = within_memory(runner, data.memory, BYTES_PER_VALUE * n_values)
-    fitted = fit_topologies(data, topologies, runner, refit=refit, start=start)
-    if kind == "clades":
+    fitted = fit_topologies(data, found.topologies, runner, refit=refit, start=found.start)
+    if found.kind == "clades":
         fitted.sort(key=lambda each: -each[0].lnl)
-    values = np.empty((len(fitted), sequences.alignment.n_sites))
+    for place, constraint in found.constraints.items():
+        # Another listed tree may resolve it better than its own search did.
+        obeying = (each for each in fitted if constraint <= each[0].topology)
+        fitted[place] = max(obeying, key=lambda each: each[0].lnl)
+    values = np.empty((len(fitted), alignment.n_sites))
     for row, (_, of_patterns) in zip(values, fitted, strict=True):
-        of_patterns.take(sequences.alignment.pattern_of_site, out=row)
-    best = max((fit for fit, _ in fitted), key=lambda fit: fit.lnl)
-    parts = sequences.partitions
+        of_patterns.take(alignment.pattern_of_site, out=row)
+    fits = [fit for fit, _ in fitted]
+    best = max(fits, key=lambda fit: fit.lnl)
+    fields = [_tree_fields(found, place, fit, taxa) for place, fit in enumerate(fits)]
+    notes = saturation_notes(alignment, to_tree(taxa, best.branches), data.sites_per_length(best))
     return Contest(
         SiteLikelihoods(
-            values, tuple(names) or numbered_from_one(len(fitted)), sequences.alignment.source
+            values, tuple(found.names) or numbered_from_one(len(fits)), alignment.source
         ),
-        [to_tree(taxa, fit.branches) for fit, _ in fitted],
-        parts,
-        reported=reported,
-        pools=[[i for i, (fit, _) in enumerate(fitted) if fit.topology in pool] for pool in pools],
-        arrangements=labels,
-        settings={"model": str(data.model), "refit": refit, "candidates": kind},
+        [to_tree(taxa, fit.branches) for fit in fits],
+        sequences.partitions,
+        reported=_unions(found.groups, fits) if found.groups else found.clades,
+        pools=[[i for i, fit in enumerate(fits) if fit.topology in pool] for pool in found.pools],
+        tree_fields=fields,
+        settings=settings | {"candidates": found.kind},
         input=sequences.describe(),
         details=data.describe(best.values),
-        notes=[SEARCHED] * (kind == "clades"),
+        notes=notes + data.notes(best) + found.notes,
+    )
+
+
+def _of_file(data: Data, source: Any, polytomies: str, runner: Runner) -> _Trees:
+    names, topologies = _given(source, data.taxa)
+    constraints = {
+        place: splits
+        for place, splits in enumerate(topologies)
+        if len(splits) < len(data.taxa) - 3 and polytomies != "hard"
+    }
+    searches, notes = rivals.resolved(data, constraints.values(), runner), []
+    for place, splits in constraints.items():
+        topologies[place] = searches[splits].best.topology
+        notes += searches[splits].notes(f"the search that resolves {tree_called(names[place])}")
+    return _Trees("given", topologies, names=names, notes=notes, constraints=constraints)
+
+
+def _of_clades(data: Data, clade: Any, scheme: Scheme, runner: Runner) -> _Trees:
+    taxa = data.taxa
+    asked = groups.requested_groups(clade, taxa)
+    groups.check_testable(asked or [0], taxa)
+    sides = {taxa.split(group): group for group in asked}
+    start, pools, (free, *others) = rivals.for_and_against(data, list(sides), scheme, runner)
+    notes = free.notes()
+    for (split, group), search in zip(sides.items(), others, strict=True):
+        side = "with" if split in search.best.branches else "without"
+        notes += search.notes(f"the search {side} the clade of {name_some(taxa.members(group))}")
+    topologies = list(dict.fromkeys(tree for pool in pools for tree in pool))
+    return _Trees(
+        "clades",
+        topologies,
+        start,
+        notes=[*notes, SEARCHED],
+        clades=list(sides.values()),
+        pools=pools,
     )
 
 
@@ -110,14 +164,30 @@ def _given(source: Any, taxa: TaxonSet) -> tuple[list[str], list[frozenset[int]]
     return topology_input.own_names(trees), topologies
 
 
-def _arrangements(named: Mapping[str, int], taxa: TaxonSet) -> tuple[list[str], list[int]]:
-    """Return each arrangement in the groups' names and rooted on the last, and the clades."""
+def _tree_fields(found: _Trees, place: int, fit: Fit, taxa: TaxonSet) -> dict[str, str]:
+    """Return what a tree's row says of the hypothesis that it stands for."""
+    if found.groups:
+        of_groups = TaxonSet(found.groups)
+        shape = tree_of(of_groups, sorted(_in_groups(found.groups, fit, of_groups)))
+        rooted = shape.rerooted(len(of_groups) - 1)
+        return {"arrangement": format_newick(rooted, separator=", ").rstrip(";")}
+    if place in found.constraints:
+        return {"constraint": format_newick(tree_of(taxa, sorted(found.constraints[place])))}
+    return {}
+
+
+def _in_groups(named: Mapping[str, int], fit: Fit, of_groups: TaxonSet) -> set[int]:
+    """Return a fitted tree's splits between groups, as splits of the groups' names."""
+    sides = (
+        of_groups.group(name for name, group in named.items() if group & split)
+        for split in fit.branches
+        if all(group & split in (0, group) for group in named.values())
+    )
+    return {of_groups.split(side) for side in sides if not of_groups.is_trivial(side)}
+
+
+def _unions(named: Mapping[str, int], fits: Sequence[Fit]) -> list[int]:
+    """Return the clades that the trees make of several groups."""
     of_groups = TaxonSet(named)
-    shapes = [
-        sorted(clade for clade in clades if not of_groups.is_trivial(clade))
-        for clades in rivals.arrangements([1 << group for group in range(len(named))])
-    ]
-    rooted = (tree_of(of_groups, shape).rerooted(len(named) - 1) for shape in shapes)
-    names = [format_newick(tree, separator=", ").rstrip(";") for tree in rooted]
-    unions = (of_groups.members(of_groups.clade(clade)) for shape in shapes for clade in shape)
-    return names, list(dict.fromkeys(sum(map(named.__getitem__, union)) for union in unions))
+    splits = {split for fit in fits for split in _in_groups(named, fit, of_groups)}
+    return [sum(map(named.__getitem__, of_groups.members(split))) for split in sorted(splits)]

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cladeconf.resampling.checkpoint import Checkpoint, Folder
+from cladeconf.resampling.checkpoint import VERSION, Checkpoint, Folder
 from cladeconf.results.base import Result
 from cladeconf.results.files import check_output_folder
 from cladeconf.version import __version__
@@ -38,13 +38,13 @@ def open_checkpoint(
     if place is None:
         return None
     folder = place if isinstance(place, Folder) else Folder(place)
-    run = {"cladeconf version": __version__, "NumPy version": np.__version__}
+    run = {VERSION: __version__, "NumPy version": np.__version__}
     try:
         run |= {name: fingerprint(request[name]) for name in request if name not in HOW_IT_RUNS}
     except Unrecognisable:
         log.warning("This run cannot be resumed: it reads a pipe, an iterator or a function.")
         # Matching no earlier run, it is refused or forced past their checkpoints like any other.
-        Checkpoint(folder, {"input": ""}, seed, drawn=drawn).close()
+        Checkpoint(folder, {VERSION: __version__, "input": ""}, seed, drawn=drawn).close()
         return None
     return Checkpoint(folder, run, seed, drawn=drawn)
 

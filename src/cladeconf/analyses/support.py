@@ -13,6 +13,7 @@ from cladeconf.analyses.clade_table import CladeTable, Rooting
 from cladeconf.analyses.groups import check_testable, requested_groups
 from cladeconf.analyses.measuring import Plan
 from cladeconf.analyses.memory import within_memory
+from cladeconf.analyses.saturation import saturation_notes
 from cladeconf.analyses.sequences import Sequences, load_sequences
 from cladeconf.builders.clades import Builder, RootedClades
 from cladeconf.builders.distance_models import DEFAULT_SHAPE, DistanceModel
@@ -20,6 +21,7 @@ from cladeconf.builders.distance_trees import RULE_OF_PAIRS, DistanceTrees
 from cladeconf.builders.parsimony import ParsimonyTrees, tree_length
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.newick import format_newick
+from cladeconf.formats.substitution import matrix_file
 from cladeconf.model.alignment import Alignment
 from cladeconf.model.consensus import consensus_splits, tree_of
 from cladeconf.model.forest import CladeIndex
@@ -101,7 +103,7 @@ def clade_support(
     InputError
         If a file or an option cannot be used.
     """
-    request = dict(locals(), analysis="support")
+    request = dict(locals(), analysis="support", matrix=matrix_file(model))
     method, bootstrap, chosen = checked_method(method, bootstrap, measures)
     plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
     consensus = checks.choice("consensus", consensus, options.CONSENSUS_RULES)
@@ -148,17 +150,19 @@ def clade_support(
             keep_forests=save_replicates,
         )
 
+    sites_per_length = estimate.sites_per_length or data.alignment.n_sites
     withheld = short_branches.restrain(
         measured.rows,
         table,
         estimated,
-        estimate.sites_per_length or data.alignment.n_sites,
+        sites_per_length,
         measured.size,
         estimate.undecided,
     )
-    score = None if given else estimate.score
+    score, details = None if given else estimate.score, estimate.details
     if given and method == "parsimony":
-        score = tree_length(data.alignment, given)
+        score, details = tree_length(data.alignment, given), {}
+    notes += saturation_notes(data.alignment, estimated, sites_per_length)
     notes += data.notes + estimate.notes + rooting_notes + _event_notes(measured)
     if twins:
         listed = name_some(f"({name_some(table.members(group))})" for group in twins)
@@ -185,7 +189,7 @@ def clade_support(
         tree=table.newick(measured.counts, measured.size, withheld),
         rooted=is_rooted,
         score=score,
-        details={} if given else estimate.details,
+        details=details,
         consensus=_consensus(table, measured, consensus, rooting, withheld),
         notes=notes,
         diagnostics=measured.diagnostics,

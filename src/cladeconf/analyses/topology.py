@@ -8,7 +8,9 @@ from cladeconf.analyses import checks, topology_input
 from cladeconf.analyses.contest import decide
 from cladeconf.analyses.measuring import Plan
 from cladeconf.analyses.sequences import load_sequences
+from cladeconf.analyses.site_order import scheme_beside
 from cladeconf.errors import InputError
+from cladeconf.formats.substitution import matrix_file
 from cladeconf.model.splits import TaxonSet
 from cladeconf.resampling.runner import Progress
 from cladeconf.results.topology import TopologyResult
@@ -22,6 +24,7 @@ def topology_test(
     groups: Any = None,
     model: str | None = None,
     refit: bool = False,
+    polytomies: str | None = None,
     data_type: str | None = None,
     save_sitelh: bool = False,
     measures: checks.Names | None = None,
@@ -30,6 +33,7 @@ def topology_test(
     fit: str = "ml",
     acceleration: str = "groups",
     partitions: checks.Path | None = None,
+    site_order: str | None = None,
     resample: str = "sites",
     outgroup: checks.Names | None = None,
     level: float = options.DEFAULT_LEVEL,
@@ -61,6 +65,9 @@ def topology_test(
         The model of substitution; by default ``GTR+F+G4`` for DNA and ``LG+G4`` for protein.
     refit
         Estimate the model's parameters on each tree, and not on the best one for all.
+    polytomies
+        With an alignment, a multifurcating tree is a constraint whose best resolution is tested
+        (``resolve``, the default), or is tested as it is (``hard``).
     save_sitelh
         Keep the site log-likelihoods, for `TopologyResult.to_sitelh` and for saving.
     measures
@@ -76,6 +83,9 @@ def topology_test(
         Efron's a, from three ``groups`` of replicates or, as first published, boundary ``points``.
     partitions
         A NEXUS or RAxML file of genes. It adds a table of genes, each with its own parameters.
+    site_order
+        How site likelihoods are listed: as in the ``alignment``, or gene after gene as in the
+        ``partitions``. By default, as in IQ-TREE's scheme file beside them, if there is one.
     resample
         ``sites``, ``within-genes``, ``genes`` or ``genes-then-sites``.
     outgroup
@@ -99,16 +109,24 @@ def topology_test(
     InputError
         If a file or an option cannot be used.
     """
-    request = dict(locals(), analysis="test")
+    request = dict(locals(), analysis="test", matrix=matrix_file(model))
+    request["scheme"] = list(map(scheme_beside, checks.paths_in(data)))
     chosen = checks.measure_list(measures, options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
     plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
     level = checks.significance_level(level)
+    if polytomies is not None:
+        polytomies = checks.choice("polytomies", polytomies, options.POLYTOMIES)
+    if site_order is not None:
+        site_order = checks.choice("site_order", site_order, options.SITE_ORDERS)
+        if partitions is None:
+            raise InputError("site_order: this is about the genes; give a file with --partitions.")
     for_alignments = {
         "clade": clade,
         "groups": groups,
         "model": model,
         "data-type": data_type,
         "refit": refit or None,
+        "polytomies": polytomies,
     }
     given = [name for name, value in for_alignments.items() if value is not None]
 
@@ -116,6 +134,8 @@ def topology_test(
         if topology_input.is_alignment(data, expected=bool(given)):
             from cladeconf.analyses.likelihoods import computed_contest
 
+            if site_order == "partitions":
+                raise InputError("site_order: this is for site likelihoods, not for an alignment.")
             source = next(iter(checks.paths_in(data)), data)
             sequences = load_sequences(source, data_type, partitions, resample, model_by_gene=True)
             resample = sequences.resample
@@ -129,6 +149,7 @@ def topology_test(
                 arranged=groups,
                 model=model,
                 refit=refit,
+                polytomies=polytomies or options.POLYTOMIES[0],
             )
             contest.notes.extend(sequences.reading_notes)
         elif given:
@@ -137,7 +158,7 @@ def topology_test(
             raise InputError("outgroup: the taxa are known only from the topologies; give --trees.")
         else:
             resample = checks.scheme_name(resample, partitions is not None)
-            contest = topology_input.read_contest(data, trees, partitions)
+            contest = topology_input.read_contest(data, trees, partitions, site_order)
         result = decide(
             contest, plan, resample, outgroup, level, runner, by_default=measures is None
         )

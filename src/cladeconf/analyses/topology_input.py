@@ -1,15 +1,17 @@
 """Reads and checks what a topology test is given."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cladeconf import options
-from cladeconf.analyses import checks, genes
+from cladeconf.analyses import checks
 from cladeconf.analyses.checks import paths_in
 from cladeconf.analyses.contest import Contest
+from cladeconf.analyses.site_order import as_aligned
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import looks_like_alignment
 from cladeconf.formats.partitions import read_partitions
@@ -37,15 +39,18 @@ def is_alignment(source: Any, *, expected: bool) -> bool:
     return hasattr(first, "seq") or (isinstance(source, Mapping) and hasattr(first, "upper"))
 
 
-def read_contest(source: Any, trees: Any, partitions: checks.Path | None) -> Contest:
+def read_contest(
+    source: Any, trees: Any, partitions: checks.Path | None, site_order: str | None
+) -> Contest:
     """Return the trees whose site likelihoods another program has computed."""
-    likelihoods = _load_likelihoods(source)
-    topologies = [] if trees is None else _load_topologies(trees, likelihoods.names)
-    parts, notes = None, list[str]()
+    likelihoods, parts = _load_likelihoods(source), None
+    topologies, notes = ([], []) if trees is None else _load_topologies(trees, likelihoods.names)
     if partitions is not None:
         parts = read_partitions(partitions, likelihoods.n_sites)
-        gene_of_site, notes = genes.locate_genes(likelihoods, parts)
-        parts = replace(parts, gene_of_site=gene_of_site)
+        likelihoods, order = as_aligned(
+            likelihoods, paths_in(source), parts, partitions, site_order
+        )
+        notes.append(order)
     described = {
         "files": paths_in(source),
         "format": likelihoods.source,
@@ -53,8 +58,9 @@ def read_contest(source: Any, trees: Any, partitions: checks.Path | None) -> Con
         "n_units": likelihoods.n_sites,
         "n_genes": len(parts.names) if parts else 0,
     }
+    settings = {"site_order": site_order} if site_order else {}
     named = replace(likelihoods, names=tuple(_tree_names(likelihoods.names, topologies)))
-    return Contest(named, topologies, parts, described, notes=notes)
+    return Contest(named, topologies, parts, described, settings=settings, notes=notes)
 
 
 def check_tree_count(count: int, where: str) -> None:
@@ -82,8 +88,8 @@ def _load_likelihoods(source: Any) -> SiteLikelihoods:
     return likelihoods
 
 
-def _load_topologies(source: Any, names: Sequence[str]) -> list[Tree]:
-    """Return one topology for each named tree, all on the same taxa."""
+def _load_topologies(source: Any, names: Sequence[str]) -> tuple[list[Tree], list[str]]:
+    """Return one topology for each named tree, all on the same taxa, and notes."""
     trees = read_trees(source)
     where = os.fspath(source) if is_tree_file(source) else "trees"
     if len(trees) != len(names):
@@ -98,10 +104,56 @@ def _load_topologies(source: Any, names: Sequence[str]) -> list[Tree]:
                 f"{where}: trees 1 and {number} do not have the same taxa; only one of them has "
                 f"{name_some(sorted(differing))}. Likelihoods compare only on one set of taxa."
             )
-    by_name = {tree.name: tree for tree in trees}
-    if by_name.keys() == set(names) and not is_numbering(names):
-        return [by_name[name] for name in names]
-    return trees
+    return _paired(trees, names, where)
+
+
+def _paired(trees: list[Tree], names: Sequence[str], where: str) -> tuple[list[Tree], list[str]]:
+    """Pair by name if all the names agree, and by position only if no name speaks against it."""
+    labels = [tree.name for tree in trees]
+    exact = set(labels) == set(names)
+    own, wanted = (list(side if exact else map(_loosely, side)) for side in (labels, names))
+    places = {name: place for place, name in enumerate(wanted)}
+    moved = [
+        place for place, name in enumerate(own) if name in places and name and name != wanted[place]
+    ]
+    if not moved:
+        differing = [
+            f"{name} with {label}"
+            for name, label in zip(names, labels, strict=True)
+            if label and _loosely(label) != _loosely(name)
+        ]
+        if not differing or is_numbering(names):
+            return trees, []
+        return trees, [
+            "The likelihoods and the trees have different names, and were paired by position: "
+            f"{name_some(differing)}."
+        ]
+    if is_numbering(names):
+        raise InputError(
+            f"{where}: tree {moved[0] + 1} is named {labels[moved[0]]}, and the likelihoods are "
+            "only numbered, so they could be paired by position or by number. Put the trees in "
+            "the order of the likelihoods, with names that are not numbers or with none."
+        )
+    if len(places) == len(names) and set(own) == places.keys():
+        by_name = dict(zip(own, trees, strict=True))
+        note = "The trees are in another order than their likelihoods, and were paired by name."
+        return [by_name[name] for name in wanted], [note]
+    strangers = [
+        label or "(no name)" for label, name in zip(labels, own, strict=True) if name not in places
+    ]
+    lacking = [names[places[name]] for name in sorted(places.keys() - set(own))]
+    raise InputError(
+        f"{where}: {labels[moved[0]]} is tree {moved[0] + 1} here but tree "
+        f"{places[own[moved[0]]] + 1} of the likelihoods, so the order does not pair them, and "
+        f"nor do the names: only the trees have {name_some(strangers) or 'a name twice'}, and "
+        f"only the likelihoods {name_some(lacking) or 'a name twice'}. Spell the names alike."
+    )
+
+
+def _loosely(name: str) -> str:
+    """Return a name without what typing changes: letter case, separators and leading zeros."""
+    words = re.findall(r"\d+|[^\W\d_]+", name.casefold())
+    return " ".join(word.lstrip("0") or "0" for word in words)
 
 
 def is_numbering(names: Sequence[str]) -> bool:

@@ -28,6 +28,7 @@ def _check_folder(flag: str, settings: dict[str, Any]) -> None:
 @shared.measures(options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
 @shared.multiscale
 @shared.genes
+@shared.site_order
 @click.option("--outgroup", metavar="NAMES", help="Name each clade by the side without these.")
 @shared.level
 @shared.running

@@ -40,6 +40,7 @@ def _run(analysis: str, files: tuple[str, ...], settings: dict[str, Any]) -> Non
     "--clade", metavar="A,B,C|FILE", multiple=True, help="Or search for and against this group."
 )
 @shared.likelihood
+@shared.site_order
 @shared.data_type
 @shared.measures(options.TEST_MEASURES, options.BATCH_TEST_DEFAULT_MEASURES)
 @shared.multiscale

@@ -38,6 +38,9 @@ likelihood = _together(
     click.option(
         "--refit", is_flag=True, help="Fit the model on each tree, not on the best for all."
     ),
+    choice(
+        "--polytomies", options.POLYTOMIES, "Test a multifurcating tree's best resolution, or it."
+    ),
 )
 builder = _together(
     choice("--method", options.METHODS, "The tree builder."),
@@ -46,6 +49,11 @@ builder = _together(
         help="Such as JC, TN93+G{0.5} or hamming. [default: TN93, Poisson; for ml GTR+F+G4, LG+G4]",
     ),
     choice("--bootstrap", options.BOOTSTRAPS, "For ml: approximate, or a search a replicate."),
+)
+site_order = click.option(
+    "--site-order",
+    metavar="|".join(options.SITE_ORDERS),
+    help="How site likelihoods are listed. [default: by IQ-TREE's scheme file beside them]",
 )
 genes = _together(
     click.option("--partitions", metavar="FILE", help="The genes, as NEXUS or RAxML partitions."),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from cladeconf.formats.newick import format_newick, quote
+from cladeconf.formats.newick import PLAIN_WORD, format_newick, quote
 from cladeconf.model.tree import Tree
 
 
@@ -15,11 +15,11 @@ def format_nexus(
         for node, values in attributes.items()
         if values
     }
-    taxa = "".join(f"\t\t{quote(name)}\n" for name in tree.taxa)
+    taxa = "".join(f"\t\t{quote(name, PLAIN_WORD)}\n" for name in tree.taxa)
     return (
         f"#NEXUS\nbegin taxa;\n\tdimensions ntax={len(tree.taxa)};\n\ttaxlabels\n{taxa}\t;\nend;\n"
         f"begin trees;\n\ttree support = [&{'R' if rooted else 'U'}] "
-        f"{format_newick(tree, labels)}\nend;\n"
+        f"{format_newick(tree, labels, plain=PLAIN_WORD)}\nend;\n"
     )
 
 

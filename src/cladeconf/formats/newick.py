@@ -19,8 +19,11 @@ _NOT_PUNCTUATION = bytes(set(range(256)) - set(b"(),:"))
 _WEIGHT = re.compile(r"&W\s+([^/]*)(?:/(.*))?", re.IGNORECASE)
 _TIED_SHARE = re.compile(r"0\.\d{4}", re.ASCII)
 _DECIMAL_COMMA = re.compile(r":\s*\d+,\d+(?:[eE]-?\d+)?\s*(?:[,)]|$)")
-# Underscores are not plain: outside quotes, other programs read them as blanks.
-_PLAIN_NAME = re.compile(r"[A-Za-z0-9.|@-]+")
+# Some programs keep quotes as part of a name, so only what readers of Newick take for
+# punctuation gets them.
+_PLAIN_NAME = re.compile(r"""[^\s()\[\]':;,{}="\\]+""")
+# NEXUS has more punctuation. Hyphens are part of it, but its readers take them within a word.
+PLAIN_WORD = re.compile(r"[\w.|@-]+", re.ASCII)
 
 
 def parse_newick(
@@ -137,7 +140,12 @@ def _weight(statement: Statement) -> float:
     return weight
 
 
-def format_newick(tree: Tree, labels: Mapping[int, str] | None = None, separator: str = ",") -> str:
+def format_newick(
+    tree: Tree,
+    labels: Mapping[int, str] | None = None,
+    separator: str = ",",
+    plain: re.Pattern[str] = _PLAIN_NAME,
+) -> str:
     """Write a tree on one line. ``labels[node]`` is put after that node as it is, unquoted."""
     labels = labels or {}
     children, lengths = tree.children(), tree.lengths.tolist()
@@ -150,7 +158,7 @@ def format_newick(tree: Tree, labels: Mapping[int, str] | None = None, separator
             continue
         suffix = labels.get(node, "") + ("" if math.isnan(lengths[node]) else f":{lengths[node]}")
         if node < len(tree.taxa):
-            pieces.append(quote(tree.taxa[node]) + suffix)
+            pieces.append(quote(tree.taxa[node], plain) + suffix)
             continue
         pending.append(")" + suffix)
         for child in reversed(children[node]):
@@ -159,6 +167,6 @@ def format_newick(tree: Tree, labels: Mapping[int, str] | None = None, separator
     return "".join(pieces)
 
 
-def quote(name: str) -> str:
-    """Return a name in a form that no reader changes."""
-    return name if _PLAIN_NAME.fullmatch(name) else "'" + name.replace("'", "''") + "'"
+def quote(name: str, plain: re.Pattern[str] = _PLAIN_NAME) -> str:
+    """Return a name, in quotes unless it is plain."""
+    return name if plain.fullmatch(name) else "'" + name.replace("'", "''") + "'"

@@ -51,21 +51,41 @@ def read_partitions(path: FilePath, n_sites: int) -> Partitions:
 def read_partition_file(path: FilePath, kept: Bools) -> PartitionFile:
     """Read the genes of the ``kept`` sites. The file's ranges count the excluded sites too."""
     with open_text(path) as text:
-        lines, sets = list(text), SiteSets(len(kept))
-        is_nexus = any(map(_NEXUS_LINE.match, lines))
-        commands = list(read_commands(read_statements(lines))) if is_nexus else []
-        labelled = _nexus_genes(commands, sets) if is_nexus else list(_raxml_genes(lines))
-        if not labelled:
-            raise InputError(
-                "it defines no genes. Give NEXUS charsets ('charset gene1 = 1-500;') or "
-                "RAxML's lines ('DNA, gene1 = 1-500')."
-            )
+        sets = SiteSets(len(kept))
+        labelled, commands = _labelled_genes(list(text), sets)
         labels = dict.fromkeys(_PARAMETERS.sub("", label).strip() for label, _ in labelled)
         return PartitionFile(
             _assign([gene for _, gene in labelled], sets, kept),
             [label for label in labels if _MODEL.fullmatch(label[:100])],
             next((command.rest.line for command in commands if _excludes(command)), 0),
         )
+
+
+def read_ranges(path: FilePath, n_sites: int) -> list[Ints]:
+    """Return the sites of each range, gene after gene, which is the order that IQ-TREE keeps."""
+    with open_text(path) as text:
+        sets = SiteSets(n_sites)
+        genes = [gene for _, gene in _labelled_genes(list(text), sets)[0]]
+        _assign(genes, sets, np.ones(n_sites, dtype=bool))
+        ranges = [sites for gene in genes for sites in sets.ranges(gene)]
+        if sum(map(len, ranges)) != n_sites:
+            raise InputError("a gene lists some sites twice. List each site once.")
+        return ranges
+
+
+def _labelled_genes(
+    lines: list[str], sets: SiteSets
+) -> tuple[list[tuple[str, Definition]], list[Command]]:
+    """Return the genes with their labels, and all the commands if the file is NEXUS."""
+    is_nexus = any(map(_NEXUS_LINE.match, lines))
+    commands = list(read_commands(read_statements(lines))) if is_nexus else []
+    labelled = _nexus_genes(commands, sets) if is_nexus else list(_raxml_genes(lines))
+    if not labelled:
+        raise InputError(
+            "it defines no genes. Give NEXUS charsets ('charset gene1 = 1-500;') or "
+            "RAxML's lines ('DNA, gene1 = 1-500')."
+        )
+    return labelled, commands
 
 
 def _excludes(command: Command) -> bool:

@@ -1,6 +1,7 @@
 """Lists of sites, as NEXUS and RAxML write them: ranges, and the names of other lists."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,12 @@ class SiteSets:
     def sites(self, listed: Definition) -> Ints:
         """Return the distinct sites, counted from 0, of a list of ranges and names."""
         return self._sites(listed, {}, 0)
+
+    def ranges(self, listed: Definition) -> list[Ints]:
+        """Return the sites of each range or name in a list, in the order in which it is written."""
+        items = _RANGE_OR_WORD.finditer(listed.sites.text)
+        lone = (replace(listed.sites, text=item[0]) for item in items)
+        return [self.sites(listed._replace(sites=item)) for item in lone]
 
     def _sites(self, listed: Definition, known: dict[str, Ints], depth: int) -> Ints:
         if listed.vector:

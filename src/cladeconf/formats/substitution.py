@@ -21,6 +21,7 @@ EQUAL_FREQUENCIES = ("JC", "K80", "SYM")
 MAX_CATEGORIES = 32
 N_AMINO_ACIDS, N_PAIRS = 20, 190
 
+_KNOWN = {each.lower(): (each, kind) for kind, names in NAMES.items() for each in names}
 _TERM = re.compile(r"\s*+([^{}]++)(?:\{([^{}]*)\})?\s*")
 _PLUS = re.compile(r"\+(?![^{]{0,1000}\})")
 
@@ -46,16 +47,23 @@ def parse_model(text: str | None, data_type: str) -> Substitution:
     return model
 
 
+def matrix_file(text: object) -> str | None:
+    """Return the file of rates that a model names, if it names one."""
+    term = _TERM.fullmatch(_PLUS.split(str(text or ""))[0])
+    name = term[1].strip() if term else ""
+    is_known = ALIASES.get(name.lower(), name.lower()) in _KNOWN
+    return name if not is_known and os.path.isfile(name) else None  # noqa: PTH113 (Path raises on long text)
+
+
 def _matrix(name: str, numbers: str | None, data_type: str) -> Substitution:
     key = ALIASES.get(name.lower(), name.lower())
-    known = {each.lower(): (each, kind) for kind, names in NAMES.items() for each in names}
-    if key not in known and not os.path.isfile(name):  # noqa: PTH113 (Path raises on long text)
+    if key not in _KNOWN and not matrix_file(name):
         files = ", or a file in PAML's format" * (data_type == "protein")
         raise InputError(
             f"model: {excerpt(name, 80)} is unknown. For {data_type} data choose from "
             f"{', '.join(NAMES[data_type])}{files}, with any of +F, +I and +G."
         )
-    matrix, kind = known.get(key, (name, "protein"))
+    matrix, kind = _KNOWN.get(key, (name, "protein"))
     if kind != data_type:
         raise InputError(
             f"model: {matrix} is for {kind} data, and the alignment is {data_type}. Choose from "
@@ -65,7 +73,7 @@ def _matrix(name: str, numbers: str | None, data_type: str) -> Substitution:
         _numbers(matrix, numbers, 0)
         built_in = Path(__file__).with_name("matrices") / f"{key}.dat"
         return Substitution(
-            matrix, tuple(range(1, N_PAIRS + 1)), *read_rates(built_in if key in known else name)
+            matrix, tuple(range(1, N_PAIRS + 1)), *read_rates(built_in if key in _KNOWN else name)
         )
     classes = DNA_RATE_CLASSES[matrix]
     rates = _numbers(matrix, numbers, max(classes)) if max(classes) or numbers else ()

@@ -24,6 +24,7 @@ from cladeconf.resampling import records
 
 FILE_NAME = "checkpoint.cladeconf"
 FORMAT = 1
+VERSION = "cladeconf version"
 KEY_BYTES = 16
 # Blocks are saved within an allowance that grows with the work done.
 FIRST_BYTES, BYTES_PER_SECOND = 2**28, 10_000
@@ -205,6 +206,8 @@ class Checkpoint:
             seed, run = int(header["seed"]), dict(header["run"])
         except (ValueError, LookupError, TypeError):
             return "is damaged"
+        if VERSION in run.keys() & self.run.keys() and run[VERSION] != self.run[VERSION]:
+            return f"was written by cladeconf {run[VERSION]}, and this is {self.run[VERSION]}"
         changed = [name for name in self.run | run if run.get(name) != self.run.get(name)]
         changed += ["seed"] * (not drawn and seed != self.seed)
         if changed:

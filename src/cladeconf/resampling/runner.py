@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
 from typing import TypeVar
@@ -37,6 +37,11 @@ class Runner:
     progress: Progress | None = None
     workers: Workers | None = None
     checkpoint: Checkpoint | None = None
+
+    def about(self, *subject: int) -> "Runner":
+        """Return a runner with streams of its own for a subject, wherever that comes in a list."""
+        digest = hashlib.sha256(b",".join(b"%x" % number for number in (self.seed, *subject)))
+        return replace(self, seed=int.from_bytes(digest.digest()[:8]))
 
     def rng(self, stage: str, block: int = 0) -> np.random.Generator:
         """Return the stream of one block."""

@@ -1,8 +1,8 @@
 """Writes a result's tables and files."""
 
 import csv
-import filecmp
 import io
+import json
 import os
 import shutil
 import tempfile
@@ -94,8 +94,9 @@ def write_files(
                 with (staging / name).open("wb") as file:
                     for piece in [content] if isinstance(content, str | bytes) else content:
                         file.write(piece.encode() if isinstance(piece, str) else piece)
-            old, new = path / "result.json", staging / "result.json"
-            redrawn = old.is_file() and new.is_file() and filecmp.cmp(old, new, shallow=False)
+            redrawn = any((path / name).exists() for name in COMPANION_FILES) and _same_run(
+                path / "result.json", staging / "result.json"
+            )
             # result.json moves last, so that its presence marks a whole result.
             for name in reversed(RESULT_FILES):
                 if name in files:
@@ -106,3 +107,13 @@ def write_files(
             shutil.rmtree(staging)
     except OSError as error:
         raise InputError(f"{folder}: cannot write the result: {error.strerror}.") from error
+
+
+def _same_run(old: Path, new: Path) -> bool:
+    """Say whether two files hold one run, though opening the old one may have changed its words."""
+    try:
+        first, second = (json.loads(file.read_bytes()) for file in (old, new))
+        keys = ("version", "settings", "input", "tree", "diagnostics")
+        return all(first.get(key) == second.get(key) for key in keys)
+    except (OSError, ValueError, AttributeError):
+        return False

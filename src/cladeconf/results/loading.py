@@ -4,6 +4,7 @@ import json
 import math
 import os
 from pathlib import Path
+from typing import Any
 
 from cladeconf.errors import InputError
 from cladeconf.formats.text import open_text
@@ -38,6 +39,7 @@ def load_result(path: str | os.PathLike[str]) -> Result:
             content = json.loads(saved, parse_constant=_finite, parse_float=_finite)
             version = content.pop("format_version")
             if version <= FORMAT_VERSION:
+                _drop_unreliable_labels(content)
                 kind = KINDS[content.pop("analysis")]
                 tables = {name: list(map(Row, content[name])) for name in kind.table_names}
                 result = kind(**content | tables)
@@ -51,6 +53,18 @@ def load_result(path: str | os.PathLike[str]) -> Result:
         raise InputError(
             f"it has format_version {version}, and this cladeconf reads up to {FORMAT_VERSION}. "
             "Upgrade cladeconf."
+        )
+
+
+def _drop_unreliable_labels(content: dict[str, Any]) -> None:
+    trees = content["trees"] if content["analysis"] == "test" else []
+    if content["version"] == "0.1.0" and any("arrangement" in row for row in trees):
+        for row in trees:
+            del row["arrangement"]
+        content["notes"].append(
+            "The labels of the arrangements are not shown, because cladeconf 0.1.0 often put them "
+            "on the wrong trees. Each tree's topology and numbers, and the clades, are right. Run "
+            "the test again to get the labels."
         )
 
 

@@ -1,6 +1,7 @@
 """Users' names, made fit to show in a figure or on a page."""
 
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from cladeconf.errors import name_some
@@ -33,11 +34,33 @@ def shorten(name: str, most: int = MAX_NAME) -> str:
     return visible(name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}")
 
 
-def tree_label(row: Row) -> str:
-    """Name a tree, with its arrangement of groups if it stands for one."""
-    return f"{tree_called(row.name)} {row.get('arrangement', '')}".rstrip()
+def shortened(names: Sequence[str], most: int = MAX_NAME) -> list[str]:
+    """Shorten names, but no further than leaves them distinct."""
+    while len({shorten(name, most) for name in names}) < len(set(map(visible, names))):
+        most += most // 4
+    return [shorten(name, most) for name in names]
+
+
+def tree_label(row: Row, most: int = MAX_NAME) -> str:
+    """Name a tree, with any arrangement of groups in full, as each part of that matters."""
+    return f"{shorten(tree_called(row.name), most)} {visible(row.get('arrangement', ''))}".rstrip()
 
 
 def group_name(members: Sequence[str], most: int = 4, each: int = MAX_NAME) -> str:
     """Name a group by its first members."""
-    return name_some([*(shorten(name, each) for name in members[:most]), *members[most:]], most)
+    return name_some([*shortened(members[:most], each), *members[most:]], most)
+
+
+def group_names(groups: Sequence[Sequence[str]], most: int = 4, each: int = MAX_NAME) -> list[str]:
+    """Name groups by their first members or, where those are alike, by the ones that differ."""
+    names = [group_name(members, most, each) for members in groups]
+    alike: dict[str, list[int]] = defaultdict(list)
+    for place, name in enumerate(names):
+        alike[name].append(place)
+    for places in (places for places in alike.values() if len(places) > 1):
+        uses = Counter(name for place in places for name in groups[place])
+        for place in places:
+            rarest_first = sorted(groups[place], key=uses.__getitem__)
+            n_telling = sum(uses[name] < len(places) for name in rarest_first)
+            names[place] = group_name(rarest_first, max(most, n_telling))
+    return names

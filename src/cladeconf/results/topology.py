@@ -1,16 +1,21 @@
 """The result of a topology test."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from cladeconf import options
 from cladeconf.arrays import Floats
 from cladeconf.errors import InputError, name_some
+from cladeconf.formats.newick import format_newick
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
+from cladeconf.formats.trees import read_trees
 from cladeconf.results import text
 from cladeconf.results.base import SCHEME_WORDS, UNSAVED, Result, describe_resampling
 from cladeconf.results.files import format_tsv
+from cladeconf.results.names import group_names
 from cladeconf.results.rows import Row
 from cladeconf.results.text import Column, Footnotes, count_of, paragraph
 
@@ -25,6 +30,7 @@ CLADE_COLUMNS = ("bp", "au", "dau", "si", "wsh")
 CLADE_VERDICTS = {name: name for name in ("rejected", "supported", "unresolved")}
 CLADE_VERDICTS["kept"] = "neither rejected nor supported"
 SEARCHED_TREE_ROWS = 5
+MAX_RESOLUTIONS, MAX_RESOLUTION_TAXA = 5, 100
 MAX_GENE_ROWS = 10
 MAX_GENE_COLUMNS = 4
 
@@ -32,6 +38,15 @@ MAX_GENE_COLUMNS = 4
 def deciding_measure(measures: Sequence[str]) -> str | None:
     """Return the test that gives the verdicts: AU, or the best of the others at hand."""
     return next((name for name in DECIDING_MEASURES if name in measures), None)
+
+
+def _shape(topology: str) -> str:
+    """Return a tree without its lengths, on a few lines."""
+    [tree] = read_trees(topology)
+    if len(tree.taxa) > MAX_RESOLUTION_TAXA:
+        return "  See 'topology' in --format tsv or json."
+    bare = replace(tree, lengths=np.full(tree.n_nodes, np.nan))
+    return paragraph("  " + format_newick(bare, separator=", "), "  ")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -129,12 +144,14 @@ class TopologyResult(Result):
                     f"The {len(self.trees)} trees have the same site likelihoods (lnL "
                     f"{self.score:.3f}): they are identical, or differ only by branches of no "
                     "length. The data cannot tell them apart, and none is rejected."
-                )
+                ),
+                self._resolutions(),
             ]
         footnotes = Footnotes()
         return [
             "\n".join(map(paragraph, self.introduction())),
             self._tree_table(footnotes),
+            self._resolutions(),
             self._clade_table(footnotes),
             self._gene_table(),
             str(footnotes),
@@ -144,7 +161,10 @@ class TopologyResult(Result):
     def introduction(self) -> list[str]:
         size = f"{len(self.trees):,} trees and {self.input['n_units']:,} sites"
         genes = f" in {count_of(len(self.genes), 'gene')}" if self.genes else ""
-        best = text.tree_called(min(self.trees, key=lambda row: row.delta).name)
+        first = min(self.trees, key=lambda row: row.delta)
+        best = text.tree_called(first.name)
+        if "arrangement" in first:
+            best += f", {first.arrangement}"
         return [
             f"Topology test of {size}{genes}. The best is {best}, lnL {self.score:.3f}.",
             *self._model(),
@@ -185,6 +205,17 @@ class TopologyResult(Result):
         columns = self._hypothesis_columns(rows, TREE_COLUMNS) + footnotes.column(rows)
         labels = [f"{row.name} {row.get('arrangement', '')}".rstrip() for row in rows]
         return text.format_table(Column("tree", labels), columns, len(self.trees))
+
+    def _resolutions(self) -> str:
+        rows = sorted((row for row in self.trees if "constraint" in row), key=lambda row: row.delta)
+        lines = [
+            f"The best resolution of {text.tree_called(row.name)}, which was tested:\n"
+            + _shape(row.topology)
+            for row in rows[:MAX_RESOLUTIONS]
+        ]
+        if rest := len(rows) - len(lines):
+            lines.append(f"... and {rest:,} more, as 'topology' in --format tsv or json.")
+        return "\n".join(lines)
 
     def _contested_clades(self) -> list[Row]:
         return [row for row in self.clades if len(row.trees) < len(self.trees)]
@@ -270,8 +301,11 @@ class TopologyResult(Result):
         warning = f"AU and DAU fall on different sides of the level for {name_some(disputed)}"
         return [f"{warning}, so take that as undecided."] if disputed else []
 
-    @staticmethod
-    def _called(row: Row) -> str:
+    def clade_names(self) -> list[str]:
+        """Return a short name for each clade, that no other has."""
+        return group_names([row.members for row in self.clades])
+
+    def _called(self, row: Row) -> str:
         if "members" in row:
-            return f"the clade of {name_some(row.members, 4)}"
+            return f"the clade of {self.clade_names()[self.clades.index(row)]}"
         return text.tree_called(row.name)

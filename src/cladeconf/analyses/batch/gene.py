@@ -15,7 +15,7 @@ from cladeconf.analyses.batch.presence import present_sequences
 from cladeconf.analyses.support import clade_support
 from cladeconf.analyses.topology import topology_test
 from cladeconf.errors import InputError
-from cladeconf.formats.newick import format_newick, quote
+from cladeconf.formats.newick import PLAIN_WORD, format_newick, quote
 from cladeconf.formats.trees import read_trees
 from cladeconf.model.consensus import tree_of
 from cladeconf.model.splits import TaxonSet
@@ -60,20 +60,26 @@ class Study:
 
     def __call__(self, job: Job) -> Outcome:
         """Return a gene's outcome. Whatever goes wrong with the gene becomes its row."""
-        gene, error = job.gene, job.error
+        outcome: Outcome = {"rows": [{"status": FAILED}], "common": {"error": job.error}}
         with _as_files(job) as copies:
             try:
-                if not error:
-                    return self._analyse(gene._replace(**copies))
+                if not job.error:
+                    own = {field: copies[field] for field in copies.keys() - {"scheme"}}
+                    outcome = self._analyse(job.gene._replace(**own | _model_in(job, copies)))
             except Exception as cause:
                 error = str(cause) if isinstance(cause, InputError) else repr(cause)
-        for field, copy in copies.items():
-            error = error.replace(copy, gene.paths[field])
-        return {"rows": [{"status": FAILED}], "common": {"error": error}}
+                outcome["common"]["error"] = error
+        common = outcome["common"]
+        for name in ("error", "gene_note", "model"):
+            for field, copy in copies.items() if common.get(name) else ():
+                common[name] = common[name].replace(copy, job.paths[field])
+        return outcome
 
     def _analyse(self, gene: Gene) -> Outcome:
         options = dict(self.options)
         options |= {name: own for name in ("model", "partitions") if (own := getattr(gene, name))}
+        if not gene.partitions:
+            options.pop("site_order", None)
         study = replace(self, options=options)
         if gene.trees and self.analysis == "test":
             study = replace(study, trees=read_trees(gene.trees), clades=[])
@@ -81,6 +87,7 @@ class Study:
             study = replace(study, trees=[clade_table.read_one_tree("trees", gene.trees)])
         if self.analysis == "test" and not topology_input.is_alignment(gene.file, expected=False):
             return study._of_likelihoods(gene.file)
+        options.pop("site_order", None)
         source, alignment, notes = present_sequences(gene.file, options.get("data_type"))
         taxa, n_sites = TaxonSet(alignment.taxa), alignment.n_sites
         if notes:
@@ -152,8 +159,8 @@ class Study:
         clades = list(self.clades)
         for tree in self.trees:
             hypotheses.check_covers(tree, taxa)
-            clades += hypotheses.clades_of(tree, self.outgroup)
-        asked = _pruned(list({clade.name: clade for clade in clades}.values()), taxa)
+            clades += hypotheses.clades_of(tree, self.outgroup, clades)
+        asked = _pruned(clades, taxa)
         if len(taxa) < 4:
             names: list[str | None] = [clade.name for clade, *_ in asked]
             return {"rows": [_untestable(name, FEW_TAXA) for name in names or [None]]}
@@ -187,6 +194,7 @@ class Study:
     ) -> dict[str, Any]:
         measured = (m + end for m in self.options["measures"] for end in ("", "_se", "_status"))
         fields = ("lnl", "delta", "length", *measured, "rejected", "supported", "note")
+        fields += ("topology",) if "constraint" in row else ()
         return {field: row[field] for field in fields if field in row} | {
             "hypothesis": name,
             "status": TESTED,
@@ -196,6 +204,13 @@ class Study:
         }
 
 
+def _model_in(job: Job, copies: dict[str, str]) -> dict[str, str]:
+    """Return the gene's model, with the copy in place of its file of rates."""
+    if "model" not in copies:
+        return {}
+    return {"model": str(job.gene.model).replace(job.paths["model"], copies["model"], 1)}
+
+
 @contextmanager
 def _as_files(job: Job) -> Iterator[dict[str, str]]:
     """Yield the paths of copies of a gene's files, by field."""
@@ -203,7 +218,11 @@ def _as_files(job: Job) -> Iterator[dict[str, str]]:
         with tempfile.TemporaryDirectory(prefix="cladeconf-") as folder:
             copies = {}
             for field, content in job.contents.items():
-                copies[field] = f"{folder}/{field}-{Path(job.gene.paths[field]).name[-60:]}"
+                # The scheme is found beside the likelihoods, by their common prefix.
+                name = Path(job.paths[field]).name
+                home = Path(folder, "file" if field == "scheme" else field)
+                home.mkdir(exist_ok=True)
+                copies[field] = str(home / name)
                 Path(copies[field]).write_bytes(content)
             yield copies
     except OSError as error:
@@ -214,7 +233,7 @@ def _as_files(job: Job) -> Iterator[dict[str, str]]:
 
 def named_newick(tree: Tree) -> str:
     """Return text from which `read_trees` gets a tree and its name."""
-    return (f"{quote(tree.name)} " if tree.name else "") + format_newick(tree)
+    return (f"{quote(tree.name, PLAIN_WORD)} " if tree.name else "") + format_newick(tree)
 
 
 def _untestable(name: str | None, why: str, tied: Sequence[str] = ()) -> dict[str, Any]:

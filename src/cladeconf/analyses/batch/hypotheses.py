@@ -42,17 +42,27 @@ def named_clades(clade: Any) -> list[Clade]:
     for each in clades:
         if len(set(each.members)) < 2:
             raise InputError(f"clade: {each.name!r} is neither a file nor at least two taxa.")
-    clades = list(dict.fromkeys(clades))
+    clades = distinct(clades)
     if len({each.name for each in clades}) < len(clades):
         raise InputError("clade: two groups have the same name. Give each its own.")
     return clades
 
 
-def clades_of(tree: Tree, outgroup: Sequence[str]) -> list[Clade]:
-    """Return a tree's clades, each named by its side without the outgroup."""
+def distinct(clades: Iterable[Clade]) -> list[Clade]:
+    """Keep the first of the clades that have the same taxa, in whatever order."""
+    first: dict[frozenset[str], Clade] = {}
+    for clade in clades:
+        first.setdefault(frozenset(name.replace("_", " ") for name in clade.members), clade)
+    return list(first.values())
+
+
+def clades_of(tree: Tree, outgroup: Sequence[str], known: Iterable[Clade]) -> list[Clade]:
+    """Return a tree's clades but for known ones, each named by its side without the outgroup."""
     taxa = TaxonSet(tree.taxa)
     outside = pruned_group(outgroup, taxa)
-    return [Clade.of(taxa.members(taxa.clade(split, outside))) for split in taxa.splits(tree)]
+    listed = {taxa.split(pruned_group(clade.members, taxa)) for clade in known}
+    splits = (split for split in taxa.splits(tree) if split not in listed)
+    return [Clade.of(taxa.members(taxa.clade(split, outside))) for split in splits]
 
 
 def pruned_group(names: Iterable[str], taxa: TaxonSet) -> int:

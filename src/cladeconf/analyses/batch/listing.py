@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from cladeconf.analyses import checks
 from cladeconf.analyses.checks import paths_in
+from cladeconf.analyses.site_order import scheme_beside
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.manifest import looks_like_manifest, read_manifest
 from cladeconf.formats.sitelh.files import file_labels
+from cladeconf.formats.substitution import matrix_file
 from cladeconf.resampling.checkpoint import KEY_BYTES
 
 
@@ -28,6 +30,7 @@ class Gene(NamedTuple):
         """Its files, by field. Trees may be written out instead."""
         named = {"file": self.file, "partitions": self.partitions}
         named["trees"] = None if _is_newick(self.trees or "") else self.trees
+        named["model"] = matrix_file(self.model)
         return {field: path for field, path in named.items() if path}
 
 
@@ -35,6 +38,7 @@ class Job(NamedTuple):
     """A gene with the bytes of its files, so that a worker needs no shared disk."""
 
     gene: Gene
+    paths: dict[str, str]
     contents: dict[str, bytes]
     error: str = ""
 
@@ -42,14 +46,19 @@ class Job(NamedTuple):
 def read_job(gene: Gene) -> tuple[bytes, Job]:
     """Return a gene's job, under a key that changes with anything in it."""
     contents, error = {}, ""
-    for field, path in gene.paths.items():
+    paths = gene.paths
+    if gene.partitions and (scheme := scheme_beside(gene.file)):
+        paths["scheme"] = scheme
+    for field, path in paths.items():
         try:
             contents[field] = Path(path).read_bytes()
         except OSError as cause:
             error = f"{path}: {cause.strerror}. Give the path of a readable file."
     digests = {field: hashlib.sha256(content).hexdigest() for field, content in contents.items()}
-    key = hashlib.sha256(ascii([*gene._replace(**digests), error]).encode()).digest()
-    return key[:KEY_BYTES], Job(gene, contents, error)
+    # A file may move, but the rows name the model as it was typed.
+    typed = gene._replace(**dict.fromkeys(paths.keys() - {"model", "scheme"}, ""))
+    key = hashlib.sha256(ascii([*typed, digests, error]).encode()).digest()
+    return key[:KEY_BYTES], Job(gene, paths, contents, error)
 
 
 def find_genes(
@@ -94,7 +103,9 @@ def _of_manifest(path: checks.Path) -> tuple[list[Gene], list[str]]:
     genes = []
     for row, label in zip(rows, labels, strict=True):
         gene = Gene(row.pop("gene", label), **row)
-        genes.append(gene._replace(**{f: _found(home, cell) for f, cell in gene.paths.items()}))
+        # A model is a file only if that exists, so it has been found already.
+        cells = {field: cell for field, cell in gene.paths.items() if field != "model"}
+        genes.append(gene._replace(**{f: _found(home, cell) for f, cell in cells.items()}))
     note = f"These columns of {os.fspath(path)} are not used: {name_some(unused)}."
     return genes, [note] * bool(unused)
 

@@ -16,6 +16,7 @@ from cladeconf.analyses.batch.table import Table
 from cladeconf.analyses.measuring import Plan
 from cladeconf.analyses.support import checked_method
 from cladeconf.errors import InputError, name_some
+from cladeconf.formats.substitution import matrix_file
 from cladeconf.formats.trees import read_trees
 from cladeconf.resampling.checkpoint import FILE_NAME, Checkpoint, Folder
 from cladeconf.resampling.dispatch import Done
@@ -29,7 +30,15 @@ from cladeconf.results.files import RESULT_FILES
 MANY_GENES = 40
 # Rows are small, and one gene may take a hundred times as long as the next.
 LOOKAHEAD = 50
-ONLY_FOR = {"test": ("trees", "refit"), "support": ("method", "bootstrap", "tree", "outgroup")}
+CHOICES = {
+    "data_type": options.DATA_TYPES,
+    "polytomies": options.POLYTOMIES,
+    "site_order": options.SITE_ORDERS,
+}
+ONLY_FOR = {
+    "test": ("trees", "refit", "polytomies", "site_order"),
+    "support": ("method", "bootstrap", "tree", "outgroup"),
+}
 
 
 def batch(
@@ -44,6 +53,8 @@ def batch(
     model: str | None = None,
     bootstrap: str | None = None,
     refit: bool = False,
+    polytomies: str | None = None,
+    site_order: str | None = None,
     data_type: str | None = None,
     measures: checks.Names | None = None,
     replicates: int | None = None,
@@ -98,7 +109,10 @@ def batch(
     if place := folder or checkpoint:
         home = os.fspath(place.path if isinstance(place, Folder) else place)
         shared += [f"{home}/{name}" for name in (FILE_NAME, *RESULT_FILES)]
-    genes, notes = find_genes(files, manifest, shared)
+    matrix = matrix_file(model)
+    genes, notes = find_genes(files, manifest, [*shared, matrix or ""])
+    if matrix:  # It goes with each gene, as its other files do.
+        genes = [gene._replace(model=gene.model or model) for gene in genes]
 
     # Each gene is saved under its own content, so the list of genes is no part of the request.
     request = {name: json.dumps(value) for name, value in _settings(study).items()}
@@ -135,10 +149,11 @@ def _study(asked: dict[str, Any]) -> Study:
         for name in names:
             if other != analysis and asked[name] not in (None, False):
                 raise InputError(f"{name}: this is an option of batch {other} only.")
-    passed = {name: asked[name] for name in ("model", "replicates", "data_type", "refit")}
+    passed = {name: asked[name] for name in ("model", "replicates", "refit")}
     passed = {name: value for name, value in passed.items() if value not in (None, False)}
-    if "data_type" in passed:
-        passed["data_type"] = checks.choice("data_type", passed["data_type"], options.DATA_TYPES)
+    for name, allowed in CHOICES.items():
+        if asked[name] is not None:
+            passed[name] = checks.choice(name, asked[name], allowed)
     clades = named_clades(asked["clade"])
     if analysis == "test":
         trees = [] if asked["trees"] is None else read_trees(asked["trees"])

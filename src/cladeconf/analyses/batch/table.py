@@ -35,7 +35,7 @@ class Table:
         self.tests = [name for name in self.measures if name in DECIDING_MEASURES]
         self.trees, self.seen = Spool(), set[str]()
         self.n_failed, self.errors = 0, list[str]()
-        self._rows = Spool()
+        self._rows, self._resolves = Spool(), False
         self._ranges: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
 
@@ -47,6 +47,7 @@ class Table:
         for found in outcome["rows"]:
             row = Row(found, **outcome["common"], gene=gene.name, file=gene.file)
             self._rows.append(row)
+            self._resolves |= "topology" in row
             if row.status == FAILED:
                 self.n_failed += 1
                 self.errors += [f"{gene.name}: {row.error}"] * (self.n_failed <= MAX_ERRORS)
@@ -91,6 +92,7 @@ class Table:
             fields += [measure + end for end in ends]
         fields += ["rejected", "rejected_fdr", "supported"] * bool(self.tests)
         fields += ["members"] * (not is_test or bool(self.study.clades))
+        fields += ["topology"] if self._resolves else []
         return [*fields, "tied_with", "model", "note", "gene_note", "error", "file"]
 
     def _count(self, row: Row) -> None:

@@ -1,6 +1,7 @@
 """An alignment with its model, and a tree that has been fitted to them."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from cladeconf.arrays import Bools, Floats, Ints
 from cladeconf.builders.likelihood.climbing import SPARE_ROWS
 from cladeconf.builders.likelihood.lanes import LANES
 from cladeconf.builders.likelihood.parameters import Parameters
+from cladeconf.errors import name_some
 from cladeconf.model.alignment import Alignment
 from cladeconf.model.forest import Forest
 from cladeconf.model.splits import TaxonSet
@@ -113,6 +115,19 @@ class Data:
         """Say which parts change more than once on an average branch, unless all do."""
         saturated: Bools = np.exp(fit.values[:, 0]) * np.mean([*fit.branches.values()]) > 1
         return saturated & ~saturated.all()
+
+    def sites_per_length(self, fit: Fit) -> float:
+        """Return the changes that a unit of length stands for, outside saturated parts."""
+        return float((self.part_sizes * np.exp(fit.values[:, 0])) @ ~self.saturated_parts(fit))
+
+    def notes(self, fit: Fit) -> list[str]:
+        """Name the saturated parts."""
+        if saturated := name_some(compress(self.part_names, self.saturated_parts(fit))):
+            return [
+                "These parts are saturated, say next to nothing of the tree, and inflate all its "
+                f"branch lengths: {saturated}. Check their alignments."
+            ]
+        return []
 
     def describe(self, values: Floats) -> dict[str, Any]:
         """Return the fitted model; for several parts, each one's with its speed."""

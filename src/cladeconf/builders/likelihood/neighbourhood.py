@@ -38,8 +38,9 @@ class Neighbourhood:
         new = sorted({*moves} - {*self.moves}, key=lambda move: [*map(sorted, move)])
         blocks = blocks_of(new, MOVES_PER_BLOCK)
         fitted = list(runner.map(stage, partial(_fit, self.data, self.centre, self.tree), blocks))
-        self.moves += new
-        self.links += [each for links, _ in fitted for each in links]
+        # New lists, so that a shallow copy can be extended without changing the original.
+        self.moves = self.moves + new
+        self.links = self.links + [each for links, _ in fitted for each in links]
         self.leads = np.concatenate([self.leads, *(leads for _, leads in fitted)])
 
     def add_trees(self, trees: Iterable[frozenset[int]], runner: Runner, stage: str) -> None:

@@ -1,6 +1,6 @@
 """Finds the trees to test: those for and against a clade, or each arrangement of some groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
 
@@ -9,7 +9,7 @@ import numpy as np
 from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
 from cladeconf.builders.likelihood.rell import Rell, explore
-from cladeconf.builders.likelihood.search import SAME, Search
+from cladeconf.builders.likelihood.search import CLIMBS, SAME, Found, Search
 from cladeconf.model.rearrangements import Move
 from cladeconf.resampling.runner import Runner
 from cladeconf.resampling.schemes import Scheme
@@ -23,43 +23,71 @@ REPLICATE_SCALES = (1, 1, 1, 2) * 4
 
 def for_and_against(
     data: Data, splits: Sequence[int], scheme: Scheme, runner: Runner
-) -> tuple[Fit, list[list[frozenset[int]]]]:
-    """Return the best tree and, for each split, good trees with and without it.
+) -> tuple[Fit, list[list[frozenset[int]]], list[Found]]:
+    """Return the best tree; for each split, good trees with and without it; and the searches.
+
+    The first search is the free one. A split's trees come from that and from its own search, whose
+    random numbers are its own too, so they are the same whichever other splits are listed.
+    """
+    free = Search(data)
+    found = free.run(runner, "search")
+    seeds = _seeds(free, found, scheme, runner, "search")
+    shared = Neighbourhood(data, found.best)
+    explore(shared, seeds, scheme, runner, "rival trees")
+    # A climb finds a single NNI by itself.
+    far = (shared.moves[place] for place in np.argsort(-shared.gains, kind="stable"))
+    runners_up = [move.on(found.best.topology) for move in far if len(move.added) > 1][:CLIMBS]
+    searches, own_seeds = [found], []
+    for split in splits:
+        has_it = split in found.best.branches
+        search = Search(data, forbidden=split) if has_it else Search(data, [split])
+        own = runner.about(split)
+        searches.append(search.run(own, "clade", found.best, runners_up))
+        own_seeds.append(_seeds(search, searches[-1], scheme, own, "clade"))
+    best = max((each.best for each in searches), key=lambda fit: fit.lnl)
+    if best.lnl > found.best.lnl + SAME:
+        shared = Neighbourhood(data, best)
+        explore(shared, seeds, scheme, runner, "rival trees")
+    pools = [
+        _contenders(copy(shared), split, side.best, trees, scheme, runner.about(split))
+        for split, side, trees in zip(splits, searches[1:], own_seeds, strict=True)
+    ]
+    return shared.centre, pools, searches
+
+
+def _seeds(
+    search: Search, found: Found, scheme: Scheme, runner: Runner, stage: str
+) -> list[frozenset[int]]:
+    """Return the trees at which a search's climbs ended, and those of climbs on resamples."""
+    climb = partial(search.nearby, found.best, scheme)
+    nearby = runner.map(f"{stage}, replicate searches", climb, REPLICATE_SCALES)
+    return [found.best.topology, *(fit.topology for fit in found.optima), *nearby]
+
+
+def _contenders(
+    around: Neighbourhood,
+    split: int,
+    side: Fit,
+    seeds: Sequence[frozenset[int]],
+    scheme: Scheme,
+    runner: Runner,
+) -> list[frozenset[int]]:
+    """Return the trees on which to test a split, given the best one on its other side.
 
     Changes to the best tree in other regions are left out. They say nothing of the split, and would
     favour the side that happened to have more of them.
     """
-    free = Search(data)
-    found = free.run(runner, "search")
-    best, sides = found.best, []
-    nearby = runner.map("replicate searches", partial(free.nearby, best, scheme), REPLICATE_SCALES)
-    seeds = [*(fit.topology for fit in found.optima), *nearby]
-    for number, split in enumerate(splits, start=1):
-        search = Search(data, forbidden=split) if split in best.branches else Search(data, [split])
-        stage = f"clade {number}"
-        other = search.run(runner, stage, found.best)
-        climb = partial(search.nearby, other.best, scheme)
-        seeds += runner.map(f"{stage}, replicate searches", climb, REPLICATE_SCALES)
-        seeds += [other.best.topology, *(fit.topology for fit in other.optima)]
-        sides.append(other.best)
-    pools = []
-    best = max(best, *sides, key=lambda fit: fit.lnl)
-    around = Neighbourhood(data, best)
-    explore(around, [found.best.topology, *seeds], scheme, runner, "rival trees")
-    for number, (split, side) in enumerate(zip(splits, sides, strict=True), start=1):
-        stage = f"clade {number}, rival trees"
-        leading = _across(around, split)[:LEADING_MOVES]
-        around.add(
-            (move for each in leading for move in around.tree.interchanges(each)), runner, stage
-        )
-        across, gains = _across(around, split), dict(zip(around.moves, around.gains, strict=True))
-        leading = [max(across, key=gains.__getitem__), *across[:LEADING_MOVES]]
-        trees = [best.topology, *(move.on(best.topology) for move in leading)]
-        if side.lnl > best.lnl + gains[leading[0]] + NEEDED_ELSEWHERE:
-            trees.append(side.topology)
-        trees += _local_winners(around, leading, scheme, runner.rng(stage))
-        pools.append(list(dict.fromkeys(trees)))
-    return best, pools
+    best, stage = around.centre, "clade, rival trees"
+    around.add_trees(seeds, runner, stage)
+    leading = _across(around, split)[:LEADING_MOVES]
+    around.add((move for each in leading for move in around.tree.interchanges(each)), runner, stage)
+    across, gains = _across(around, split), dict(zip(around.moves, around.gains, strict=True))
+    leading = [max(across, key=gains.__getitem__), *across[:LEADING_MOVES]]
+    trees = [best.topology, *(move.on(best.topology) for move in leading)]
+    if side.lnl > best.lnl + gains[leading[0]] + NEEDED_ELSEWHERE:
+        trees.append(side.topology)
+    trees += _local_winners(around, leading, scheme, runner.rng(stage))
+    return list(dict.fromkeys(trees))
 
 
 def _local_winners(
@@ -99,17 +127,32 @@ def arrangements(groups: Sequence[int]) -> Iterator[frozenset[int]]:
             yield frozenset({*above, sister, new})
 
 
-def arranged(data: Data, groups: Sequence[int], runner: Runner) -> tuple[Fit, list[frozenset[int]]]:
-    """Return the best tree in which each group is a clade, and the best of each arrangement."""
+def arranged(
+    data: Data, groups: Sequence[int], runner: Runner
+) -> tuple[Fit, list[frozenset[int]], Found]:
+    """Return the best tree in which each group is a clade, each arrangement's, and the search."""
     taxa = data.taxa
     own = [taxa.split(group) for group in groups if not taxa.is_trivial(group)]
-    best = Search(data, own).run(runner, "search").best
+    found = Search(data, own).run(runner, "search")
     required = [
         sorted({*own, *(taxa.split(clade) for clade in clades if not taxa.is_trivial(clade))})
         for clades in arrangements(groups)
     ]
-    fits = list(runner.map("arrangements", partial(_best_with, data, best), required))
-    return max(fits, key=lambda fit: fit.lnl), [fit.topology for fit in fits]
+    fits = list(runner.map("arrangements", partial(_best_with, data, found.best), required))
+    return max(fits, key=lambda fit: fit.lnl), [fit.topology for fit in fits], found
+
+
+def resolved(
+    data: Data, constraints: Iterable[frozenset[int]], runner: Runner
+) -> dict[frozenset[int], Found]:
+    """Search, for each multifurcating tree, among the binary trees that have all its splits."""
+    found: dict[frozenset[int], Found] = {}
+    like = None
+    for constraint in sorted(set(constraints), key=sorted):
+        splits = sorted(constraint)
+        found[constraint] = Search(data, splits).run(runner.about(*splits), "resolving", like)
+        like = max((each.best for each in found.values()), key=lambda fit: fit.lnl)
+    return found
 
 
 def _best_with(data: Data, like: Fit, _: np.random.Generator, required: Sequence[int]) -> Fit:

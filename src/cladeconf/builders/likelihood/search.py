@@ -45,6 +45,15 @@ class Found:
     optima: list[Fit]
     n_hits: int
 
+    def notes(self, search: str = "the search") -> list[str]:
+        """Say so if the search may have missed the best tree."""
+        if self.n_hits > 1:
+            return []
+        return [
+            f"No two climbs of {search} ended at the best tree, so a better one may exist, and "
+            "another seed may find it."
+        ]
+
 
 class Search:
     """Searches among the trees that have all ``required`` splits, and not a ``forbidden`` one."""
@@ -57,8 +66,14 @@ class Search:
     def parsimony(self) -> ParsimonyTrees:
         return ParsimonyTrees(self.data.alignment)
 
-    def run(self, runner: Runner, stage: str, like: Fit | None = None) -> Found:
-        """Search. ``like`` is a good tree, which need not obey the constraints."""
+    def run(
+        self,
+        runner: Runner,
+        stage: str,
+        like: Fit | None = None,
+        others: Sequence[frozenset[int]] = (),
+    ) -> Found:
+        """Search. ``like`` and the ``others`` are good trees that need not obey the constraints."""
         if like is None:
             engine = self._started(self.parsimony.short_tree(runner.rng(stage), self.data.counts))
             fit_model(engine, ROUGH)
@@ -68,6 +83,11 @@ class Search:
         agreed = sum(fit.lnl > top - SAME for fit in optima) >= 3
         affordable = PATIENCE_SECONDS / (2 * CLIMBS * PASSES_PER_CLIMB * self.data.cost)
         patience = PATIENCE[0] if agreed else int(np.clip(affordable, *PATIENCE))
+        # A tree that trails without the constraints may be the best one under them.
+        changes = ranked(optima)[0].topology - like.topology
+        optima += runner.map(
+            f"{stage}, other starts", partial(self._changed, like, changes), others
+        )
         best, idle = self._polished(ranked(optima), runner, f"{stage}, fusing"), 0
         for number in range(1, MOST_ROUNDS):
             parents = ranked([best, *optima])
@@ -149,6 +169,13 @@ class Search:
             back, _ = to_slots(self.data.taxa, self._obeying(to_branches(back, np.ones(len(back)))))
             back = self.parsimony.short_tree(rng, weights, back, self.constraints)
         return self._climbed(self._started(back, like.values))
+
+    def _changed(
+        self, like: Fit, changes: frozenset[int], _: np.random.Generator, tree: frozenset[int]
+    ) -> Fit:
+        """Climb from a tree that has been given some other splits."""
+        kept = (s for s in tree if all(compatible(s, change) for change in changes))
+        return self.from_splits(changes.union(kept), like)
 
     def _shake(self, values: Floats, rng: np.random.Generator, job: tuple[Fit, int]) -> Fit:
         fit, scale = job

@@ -1,7 +1,7 @@
 """Maximum-likelihood trees of an alignment and of its resamples."""
 
 from functools import partial
-from itertools import compress, count
+from itertools import count
 
 import numpy as np
 
@@ -10,9 +10,8 @@ from cladeconf.builders.clades import AdditiveBuilder, Builder, Estimate
 from cladeconf.builders.likelihood.data import Data, Fit
 from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
 from cladeconf.builders.likelihood.rell import LARGEST_SCALE, Rell, explore
-from cladeconf.builders.likelihood.search import PASSES_PER_CLIMB, Search
+from cladeconf.builders.likelihood.search import PASSES_PER_CLIMB, Found, Search
 from cladeconf.builders.likelihood.ties import undecided_splits, walk_plateaus
-from cladeconf.errors import name_some
 from cladeconf.model.forest import Forest
 from cladeconf.model.topology import to_forest_row, to_tree
 from cladeconf.resampling.runner import Runner
@@ -20,14 +19,6 @@ from cladeconf.resampling.schemes import Scheme
 
 REPLICATE_SCALES = (1, 1, 2) * 8
 BATCH_SECONDS = 0.5
-ONE_HIT = (
-    "No two climbs of the search ended at the best tree, so a better one may exist, and another "
-    "seed may find it."
-)
-SATURATED = (
-    "These parts are saturated, say next to nothing of the tree, and inflate all its branch "
-    "lengths: {}. Check their alignments."
-)
 
 
 class _LikelihoodTrees(Builder):
@@ -35,21 +26,17 @@ class _LikelihoodTrees(Builder):
         self.data, self.leaves, self.search = data, data.taxa.names, Search(data)
         self.memory = data.memory
 
-    def _estimate_of(self, around: Neighbourhood, n_hits: int) -> Estimate:
+    def _estimate_of(self, around: Neighbourhood, found: Found) -> Estimate:
         data, best = self.data, around.centre
         tree = to_tree(data.taxa, best.branches)
         tree = tree.without(data.without_empty(tree.lengths) == 0)
-        saturated = data.saturated_parts(best)
-        notes = [ONE_HIT] * (n_hits < 2)
-        if saturated.any():
-            notes.append(SATURATED.format(name_some(compress(data.part_names, saturated))))
         return Estimate(
             tree,
             best.lnl,
-            notes,
+            found.notes() + data.notes(best),
             data.describe(best.values),
             undecided=undecided_splits(around),
-            sites_per_length=float((data.part_sizes * np.exp(best.values[:, 0])) @ ~saturated),
+            sites_per_length=data.sites_per_length(best),
         )
 
 
@@ -62,7 +49,7 @@ class SearchedTrees(_LikelihoodTrees):
         self.batch_size = int(np.clip(BATCH_SECONDS / self.cost, 1, 16))
         around = Neighbourhood(self.data, found.best)
         walk_plateaus(around, runner, "plateaus")
-        return self._estimate_of(around, found.n_hits)
+        return self._estimate_of(around, found)
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
         n = len(self.leaves)
@@ -98,7 +85,7 @@ class RellTrees(_LikelihoodTrees, AdditiveBuilder):
             around = Neighbourhood(self.data, best)
             explore(around, seeds, self.scheme, runner, f"rival trees {next(passes)}")
             best = self.search.fused(around)
-        estimate = self._estimate_of(around, found.n_hits)
+        estimate = self._estimate_of(around, found)
         self.rell = Rell(around, self.scheme)
         self.pooled, self.memory = self.rell.pooled, self.rell.memory
         self.cost = 2e-8 * len(around.moves) + 2e-7 * len(self.leaves)

@@ -39,7 +39,7 @@ def read(lines: Iterable[str], start: int) -> Sequences:
     names, rows = [row.name for row in reading.rows], reading.letters()
     end = bisect_right(numbers, reading.end)
     _check_notes(texts[end:], numbers[end:], texts[0], rows)
-    return Sequences(names, rows, "PHYLIP", match=".")
+    return Sequences(names, rows, "PHYLIP")
 
 
 def _readings(texts: list[str], numbers: list[int]) -> Iterator[Reading]:

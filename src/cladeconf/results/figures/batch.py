@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cladeconf.results.figures import canvas
-from cladeconf.results.names import shorten
+from cladeconf.results.names import shortened
 from cladeconf.results.rows import Row
 
 MAX_ROWS = 30
@@ -23,7 +23,7 @@ BARS: dict[str, tuple[str, dict[str, Any]]] = {
 def plot_summary(summary: Sequence[Row], ax: Axes | None) -> Figure:
     """Draw a pair of bars for each of the hypotheses that most genes prefer."""
     rows = sorted(summary, key=lambda row: -row.preferred)[:MAX_ROWS]
-    labels = [shorten(row.hypothesis, MAX_LABEL) for row in rows] or [""]
+    labels = shortened([row.hypothesis for row in rows], MAX_LABEL) or [""]
     left = 2 * canvas.MARGIN + max(map(len, labels)) * canvas.SMALL * 0.8
     width, height = canvas.PAGE_WIDTH - left - 20, ROW_POINTS * max(len(rows), 2)
     (ax,) = canvas.panels(ax, [width], [height], left=left, right=20, top=24, bottom=30)

@@ -15,13 +15,13 @@ from cladeconf.results.figures.canvas import BLUE, GREEN, GREY, INK, RED, SMALL
 from cladeconf.results.figures.clade_labels import NOTED, SIGNS, is_noted
 from cladeconf.results.figures.key import Key, meanings, symbol
 from cladeconf.results.figures.lettering import width_of, write
-from cladeconf.results.names import group_name, shorten, tree_label
+from cladeconf.results.names import group_names, shorten, shortened, tree_label
 from cladeconf.results.region import RegionResult
 from cladeconf.results.rows import Row
 from cladeconf.results.scaling import ERRORS
 from cladeconf.results.topology import TopologyResult, deciding_measure
 
-MAX_ROWS = 30
+MAX_ROWS, MAX_LABEL = 30, 44
 TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 MARKERS: tuple[dict[str, Any], ...] = (
     {"color": BLUE, "marker": "o", "markersize": 4.2},
@@ -59,7 +59,10 @@ def plot_tree_tests(result: TopologyResult, ax: Axes | None = None) -> Figure:
             key.remarks.append(
                 f"Of the others, {sum(row.rejected for row in rest):,} are rejected."
             )
-    names = [group_name(row.members, 2, 14) if of_clades else tree_label(row) for row in rows]
+    if of_clades:
+        names = group_names([row.members for row in rows], 2, 14)
+    else:
+        names = [tree_label(row, MAX_LABEL) for row in rows]
     ax = _draw(ax, names, rows, measures, columns, key, level)
     for place in kept:
         ax.axhspan(place - 0.5, place + 0.5, color=canvas.SHADE, linewidth=0, zorder=0)
@@ -76,7 +79,8 @@ def plot_hypotheses(result: RegionResult, ax: Axes | None = None) -> Figure:
         key.remarks += [f"Note: {shorten(remark, 200)}." for remark in row.remarks]
         names, measures = list(map(text.heading, known)), ["p"]
     else:
-        names, measures = [row.name for row in rows], _chosen(known, ["au", "si", "bp"])
+        names = shortened([row.name for row in rows], MAX_LABEL)
+        measures = _chosen(known, ["au", "si", "bp"])
         if len(rows) < len(result.hypotheses):
             key.remarks.append(f"These are {len(rows)} of {len(result.hypotheses):,} labels.")
     columns = _values(rows, measures[0])
@@ -106,7 +110,7 @@ def _draw(
     _explain(key, rows, measures, level)
     noted = [is_noted(row, measures) for row in rows]
     key.remarks += [SIGNS[NOTED]] * any(noted)
-    names = [shorten(name, 44) + NOTED * flag for name, flag in zip(names, noted, strict=True)]
+    names = [name + NOTED * flag for name, flag in zip(names, noted, strict=True)]
     left = canvas.MARGIN + 6 + max(width_of(name, SMALL) for name in names)
     widths = [COLUMN_GAP + max(width_of(c, SMALL) for c in [h, *cs]) for h, cs in columns.items()]
     width = max(canvas.PAGE_WIDTH - left, 260 + sum(widths))

@@ -17,7 +17,7 @@ from cladeconf.results.figures.layout import depths, lay_out
 from cladeconf.results.figures.lettering import width_of, write
 from cladeconf.results.figures.supports import MAX_TIPS, OVERVIEW_TIPS
 from cladeconf.results.figures.tree import DIAMOND, DISPUTED, DOT, FOOT, MARKED, Diagram, draw_tree
-from cladeconf.results.names import shorten, tree_label
+from cladeconf.results.names import tree_label
 from cladeconf.results.rows import Row
 from cladeconf.results.topology import TopologyResult, deciding_measure
 
@@ -93,7 +93,7 @@ def _most_telling(result: TopologyResult) -> list[Row]:
 
 
 def _title(result: TopologyResult, row: Row, test: str | None) -> list[str]:
-    name = shorten(tree_label(row), 40)
+    name = tree_label(row, 40)
     best = min(result.trees, key=lambda tree: tree.delta)
     standing = "best" if row is best else f"ΔlnL {row.delta:.2f}"
     standing = "tied with the best" if best.name in row.tied_with else standing

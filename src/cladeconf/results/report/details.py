@@ -39,6 +39,8 @@ def row_details(result: Result, place: int, row: Row, trees: Sequence[DrawnTree]
 def _facts(result: Result, place: int, row: Row) -> dict[str, str]:
     lists = {"Members": "members", "In the trees": "trees", "Tied with": "tied_with"}
     facts = {name: name_some(row[key], MAX_NAMES) for name, key in lists.items() if row.get(key)}
+    if "constraint" in row:
+        facts |= {"As given": row.constraint, "As tested": row.topology}
     numbers = {
         "lnL": ("lnl", ".3f"),
         "Branch length": ("length", ".4g"),

@@ -68,6 +68,8 @@ def _test(result: Result) -> Iterator[str]:
     yield f"We compared {result.input['n_trees']:,} trees on {_sites(result)} by {RELL}."
     if settings.get("candidates") in CANDIDATES:
         yield CANDIDATES[settings["candidates"]]
+    if any("constraint" in row for row in result.table("trees")):
+        yield "Each multifurcating tree was replaced by the best resolution that a search found."
     if model := settings.get("model"):
         copies = ", with a copy for each gene" * bool(result.input.get("n_genes"))
         yield (

@@ -104,6 +104,8 @@ def _test_tables(
     clades = [(place, row) for place, row in ranked if place >= len(result.trees)]
     clades.sort(key=lambda item: len(item[1].trees) == len(result.trees))
 
+    names = dict(zip(map(id, result.clades), result.clade_names(), strict=True))
+
     def verdict(row: Row) -> str:
         shared = len(row.get("trees", ())) == len(result.trees)
         return "in every tree" if shared else result.verdict(row)
@@ -122,7 +124,12 @@ def _test_tables(
     title = f"Genes, and the lead in lnL that each gives {text.tree_called(trees[0][1].name)}"
     tables = [
         Table("trees", "Trees", [_name("tree"), *common, *values, NOTE], trees),
-        Table("clades", "Clades", [Field("clade", _members), *common, *values, NOTE], clades),
+        Table(
+            "clades",
+            "Clades",
+            [Field("clade", lambda row: names[id(row)]), *common, *values, NOTE],
+            clades,
+        ),
         Table("genes", title, genes, [(None, gene) for gene in result.genes]),
     ]
     if result.settings.get("candidates") == "clades":
@@ -134,7 +141,7 @@ NOTE = Field("note", lambda row: "†" * bool(row.remarks))
 
 
 def _name(heading: str) -> Field:
-    return Field(heading, lambda row: shorten(f"{row.name} {row.get('arrangement', '')}".rstrip()))
+    return Field(heading, lambda row: f"{shorten(row.name)} {row.get('arrangement', '')}".rstrip())
 
 
 def _members(row: Row) -> str:
