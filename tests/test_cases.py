@@ -161,7 +161,7 @@ def test_rival_clades_each_get_the_result_that_they_get_alone():
 
 
 def test_a_clade_at_the_end_of_a_list_gets_its_best_tree(shared):
-    clades = (shared / "cases/laurasiatherian-clades.txt").read_text().split()[-2:]
+    clades = (shared / "cases/laurasiatherian-clades.txt").read_text().split()
     alignment = shared / "data/alignments/laurasiatherian.fasta"
     last = topology_test(alignment, clade=clades, measures="bp,au", seed=1).clades[-1]
     assert last.delta == pytest.approx(20.3, abs=0.1)

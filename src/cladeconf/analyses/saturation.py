@@ -13,7 +13,7 @@ from cladeconf.model.tree import Tree
 # In substitutions per site. Only likelihood gives such lengths; other methods cap theirs.
 SATURATED_LENGTH = 5.0
 # Two sequences are related if they match this many standard errors more often than by chance.
-RELATED_ERRORS = 4.5
+RELATED_ERRORS = 4
 LEAST_OVERLAP = 100
 # These bound the work, by sampling the sites of a large alignment.
 MOST_CELLS, LEAST_SITES, MOST_PROBES = 2**22, 1000, 100
