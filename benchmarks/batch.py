@@ -20,13 +20,13 @@ from benchmarks.timing import (
     time_command,
 )
 from cladeconf.analyses.batch.hypotheses import pruned_splits
+from cladeconf.data.consensus import tree_of
+from cladeconf.data.splits import TaxonSet
+from cladeconf.execution.dask_cluster import DaskWorkers
+from cladeconf.execution.runner import Runner
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.formats.trees import read_trees
-from cladeconf.model.consensus import tree_of
-from cladeconf.model.splits import TaxonSet
-from cladeconf.resampling.dask_cluster import DaskWorkers
-from cladeconf.resampling.runner import Runner
 
 # Set to 10, say, to time every tenth gene and multiply.
 STRIDE = int(os.environ.get("CLADECONF_BENCH_STRIDE", "1"))

@@ -18,11 +18,11 @@ from benchmarks.timing import (
     time_call,
     time_command,
 )
-from cladeconf.analyses.checks import running
-from cladeconf.analyses.likelihoods import likelihood_data
-from cladeconf.analyses.sequences import load_sequences
-from cladeconf.builders.likelihood.search import Search
+from cladeconf.analyses.inputs.checks import running
+from cladeconf.analyses.inputs.sequences import load_sequences
+from cladeconf.analyses.test.from_alignment import likelihood_data
 from cladeconf.formats.alignments import read_alignment
+from cladeconf.likelihood.search import Search
 
 CASES = (
     ("example.phy", "GTR+F+G4", "GTRGAMMA"),

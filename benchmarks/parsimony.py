@@ -15,9 +15,10 @@ from benchmarks.timing import (
     report_ratio,
     seconds_and_memory,
 )
-from cladeconf.builders.parsimony import ParsimonyTrees, fitch
+from cladeconf.builders.parsimony import ParsimonyTrees
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.trees import read_trees
+from cladeconf.parsimony import fitch
 from cladeconf.resampling.schemes import Scheme
 
 PHANGORN = """
@@ -29,9 +30,9 @@ for (line in readLines('{samples}')) {{
 }}
 """
 SEARCH = (
-    "import sys; from cladeconf.builders.parsimony import ParsimonyTrees;"
+    "import sys; from cladeconf.parsimony import ParsimonyTrees;"
     "from cladeconf.formats.alignments import read_alignment;"
-    "from cladeconf.resampling.runner import Runner;"
+    "from cladeconf.execution.runner import Runner;"
     "ParsimonyTrees(read_alignment(sys.argv[1])).estimate(Runner(seed=1))"
 )
 

@@ -14,8 +14,8 @@ from benchmarks.timing import (
     time_call,
     time_command,
 )
+from cladeconf.data.alignment import PROTEIN_STATES
 from cladeconf.formats.alignments import read_alignment
-from cladeconf.model.alignment import PROTEIN_STATES
 
 APE = (
     "library(ape); x <- read.dna('{path}', 'fasta'); f <- function(x) nj(dist.dna(x, 'JC69'));"

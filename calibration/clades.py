@@ -11,7 +11,7 @@ from calibration.sampling import new_seed, stream
 from calibration.tables import print_header, print_row
 from calibration.trials import record, rejects, supports
 from cladeconf import clade_support
-from cladeconf.analyses import short_branches
+from cladeconf.analyses.clades import short_branches
 from cladeconf.results.support import method_name
 
 N_DATA_SETS = 300

@@ -11,10 +11,10 @@ from benchmarks.timing import peer, real_file
 from calibration.sampling import new_seed, stream
 from calibration.tables import compare_shares, print_header, print_row
 from cladeconf import clade_support
-from cladeconf.builders.likelihood.data import NO_CHANGES
+from cladeconf.data.splits import TaxonSet
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.trees import read_trees
-from cladeconf.model.splits import TaxonSet
+from cladeconf.likelihood.alignment import NO_CHANGES
 
 ALIGNMENTS = ("primates_short.phy", "primates.nex", "example.phy")
 OUR_REPLICATES, PEER_REPLICATES = 1000, 100

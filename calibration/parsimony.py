@@ -9,10 +9,11 @@ from benchmarks.timing import peer, real_file
 from calibration.sampling import new_seed, stream
 from calibration.tables import compare_shares, print_header, print_row
 from cladeconf import clade_support
-from cladeconf.builders.parsimony import ParsimonyTrees, fitch
+from cladeconf.builders.parsimony import ParsimonyTrees
+from cladeconf.data.topology import to_slots
+from cladeconf.execution.runner import Runner
 from cladeconf.formats.alignments import read_alignment
-from cladeconf.model.topology import to_slots
-from cladeconf.resampling.runner import Runner
+from cladeconf.parsimony import fitch
 
 ALIGNMENTS = ("woodmouse", "laurasiatherian", "chloroplast")
 OUR_REPLICATES, PEER_REPLICATES, N_SEEDS = 10_000, 1000, 10

@@ -1,7 +1,7 @@
 """Real site log-likelihoods of 15 trees, with a row for each tree."""
 
 from benchmarks.timing import peer, real_file, run_command
-from cladeconf.builders.selection import tied_classes
+from cladeconf.analyses.test.selection import tied_classes
 from cladeconf.formats.sitelh import read_site_likelihoods
 
 N_TREES = 15

@@ -11,8 +11,8 @@ from calibration.rates import TITLES, Rates, report
 from calibration.trials import simulate, supports
 from cladeconf import options
 from cladeconf.analyses.measuring import Bootstrap, Plan
-from cladeconf.builders.selection import Selection, tied_classes
-from cladeconf.resampling.runner import Runner
+from cladeconf.analyses.test.selection import Selection, tied_classes
+from cladeconf.execution.runner import Runner
 from cladeconf.resampling.schemes import Scheme
 from cladeconf.results.rows import measure_rows
 

@@ -39,7 +39,7 @@ def test_tsv_and_json_agree():
 
 
 def test_another_runs_files_are_replaced_only_by_force(tmp_path, monkeypatch):
-    monkeypatch.setattr("cladeconf.results.report.bundle.report_files", lambda result: {})
+    monkeypatch.setattr("cladeconf.present.report.bundle.report_files", lambda result: {})
     (tmp_path / "mine.txt").write_text("keep")
     assert run(*DEMO, "--out", tmp_path).exit_code == 0
     before = (tmp_path / "result.json").read_text()

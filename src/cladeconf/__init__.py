@@ -9,12 +9,12 @@ from cladeconf.version import __version__
 if TYPE_CHECKING:
     from cladeconf import regions as regions
     from cladeconf import theory as theory
-    from cladeconf.analyses.batch import batch as batch
+    from cladeconf.analyses.batch.run import batch as batch
     from cladeconf.analyses.cluster import cluster_support as cluster_support
-    from cladeconf.analyses.region import region_test as region_test
-    from cladeconf.analyses.replicates import consensus as consensus
+    from cladeconf.analyses.consensus import consensus as consensus
+    from cladeconf.analyses.region.run import region_test as region_test
     from cladeconf.analyses.support import clade_support as clade_support
-    from cladeconf.analyses.topology import topology_test as topology_test
+    from cladeconf.analyses.test.run import topology_test as topology_test
     from cladeconf.confidence.efron import efron_confidence as efron_confidence
     from cladeconf.results.batch import BatchResult as BatchResult
     from cladeconf.results.cluster import ClusterResult as ClusterResult
@@ -33,14 +33,14 @@ _HOMES = {
     "RegionResult": "results.region",
     "SupportResult": "results.support",
     "TopologyResult": "results.topology",
-    "batch": "analyses.batch",
+    "batch": "analyses.batch.run",
     "clade_support": "analyses.support",
     "cluster_support": "analyses.cluster",
-    "consensus": "analyses.replicates",
+    "consensus": "analyses.consensus",
     "efron_confidence": "confidence.efron",
     "load_result": "results.loading",
-    "region_test": "analyses.region",
-    "topology_test": "analyses.topology",
+    "region_test": "analyses.region.run",
+    "topology_test": "analyses.test.run",
 }
 
 __all__ = ["InputError", "__version__"]

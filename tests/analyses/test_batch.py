@@ -12,11 +12,11 @@ from scipy import stats
 import cladeconf
 from benchmarks import simulate
 from cladeconf.analyses.batch.hypotheses import pruned_splits
+from cladeconf.data.splits import TaxonSet
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.formats.trees import read_trees
-from cladeconf.model.splits import TaxonSet
 from tests.genes import ALIGNMENT, run, write_alignment, write_likelihoods
-from tests.results.legibility import faults
+from tests.present.legibility import faults
 from tests.support import read_tsv
 
 QUICK = {"replicates": 500, "seed": 1, "threads": 1}
@@ -192,7 +192,7 @@ def test_bad_genes_become_rows_and_only_they_are_run_again(tmp_path, monkeypatch
         file.write_text(good)
     assert run(*command).exit_code == 2
     tested = []
-    monkeypatch.setattr("cladeconf.results.report.batch.report_files", lambda result: {})
+    monkeypatch.setattr("cladeconf.present.report.batch.report_files", lambda result: {})
     monkeypatch.setattr(
         "cladeconf.analyses.batch.gene.topology_test",
         lambda file, **given: tested.append(file) or cladeconf.topology_test(file, **given),
@@ -204,7 +204,7 @@ def test_bad_genes_become_rows_and_only_they_are_run_again(tmp_path, monkeypatch
 
 
 def test_a_table_on_disk_is_written_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr("cladeconf.results.spool.BYTES_IN_MEMORY", 2000)
+    monkeypatch.setattr("cladeconf.results.row_file.BYTES_IN_MEMORY", 2000)
     monkeypatch.setattr("cladeconf.results.batch.ROWS_AT_ONCE", 4)
     result = cladeconf.batch("test", write_likelihoods(tmp_path, 5), **QUICK)
     result.save(tmp_path / "out", figures=False)

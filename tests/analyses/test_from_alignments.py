@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from benchmarks import simulate
 from cladeconf import InputError, clade_support, load_result, topology_test
-from cladeconf.analyses import memory
 from cladeconf.cli.main import main
+from cladeconf.execution import memory
 from cladeconf.formats.sitelh import read_site_likelihoods
 from tests.support import binomial_se, read_tsv
 

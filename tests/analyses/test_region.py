@@ -7,14 +7,14 @@ from scipy import stats
 
 import cladeconf
 from cladeconf import InputError, region_test, topology_test
-from cladeconf.builders.custom import Estimator, YesOrNo
+from cladeconf.analyses.region.problems import Estimator, YesOrNo
 from cladeconf.confidence.boundary import project, survey_far_sides
 from cladeconf.confidence.multiscale import PRESETS, MultiscaleFit
 from cladeconf.confidence.probit import Counts
 from cladeconf.confidence.projected import Projection, double_batch
 from cladeconf.confidence.two_step import FIRST_SCALES, SECOND_SCALES, fit_two_step
+from cladeconf.execution.runner import Runner
 from cladeconf.regions import Ball, HalfSpace, Indicator, Polyhedron, Surface
-from cladeconf.resampling.runner import Runner
 from cladeconf.resampling.schemes import Scheme
 from tests.support import normal_sites
 

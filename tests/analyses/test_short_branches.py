@@ -7,7 +7,7 @@ import pytest
 
 import cladeconf
 from cladeconf import clade_support
-from cladeconf.analyses.short_branches import ARTEFACT, SHORT_BRANCH, SHORT_RIVALS
+from cladeconf.analyses.clades.short_branches import ARTEFACT, SHORT_BRANCH, SHORT_RIVALS
 from tests.support import binomial_se
 
 REPLICATES = 1000

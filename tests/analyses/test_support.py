@@ -9,9 +9,9 @@ import pytest
 import cladeconf
 from benchmarks import simulate
 from cladeconf import InputError, clade_support, consensus
+from cladeconf.data.splits import TaxonSet
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.trees import read_trees
-from cladeconf.model.splits import TaxonSet
 from tests.support import binomial_se, read_tsv
 
 QUICK = {"measures": "bp", "replicates": 2000, "seed": 1}

@@ -7,7 +7,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial import distance
 
 from cladeconf import options
-from cladeconf.builders.dendrograms import Dendrograms
+from cladeconf.builders.clustering.dendrograms import Dendrograms
 
 
 def canberra_as_in_r(x, y, n):

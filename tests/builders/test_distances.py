@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks import simulate
-from cladeconf.builders.distance_models import DistanceModel
-from cladeconf.builders.distances import DISJOINT, SATURATED, PairDistances
+from cladeconf.builders.distance.distances import DISJOINT, SATURATED, PairDistances
+from cladeconf.builders.distance.models import DistanceModel
+from cladeconf.data.alignment import PROTEIN_STATES
 from cladeconf.formats.alignments import read_alignment
-from cladeconf.model.alignment import PROTEIN_STATES
 from tests.support import read_tsv
 
 

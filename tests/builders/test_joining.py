@@ -6,7 +6,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial import distance
 
 from cladeconf.builders import joining
-from cladeconf.model.splits import TaxonSet
+from cladeconf.data.splits import TaxonSet
 
 
 def plain_nj(matrix, bio):

@@ -6,26 +6,26 @@ from scipy import linalg, optimize, special, stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks import simulate
-from cladeconf.builders.likelihood.data import Data
-from cladeconf.builders.likelihood.engine import Engine
-from cladeconf.builders.likelihood.model_fitting import fit_model
-from cladeconf.builders.likelihood.neighbourhood import Neighbourhood
-from cladeconf.builders.likelihood.rivals import arrangements
-from cladeconf.builders.likelihood.search import Search
-from cladeconf.builders.likelihood.topologies import fit_topologies
+from cladeconf.data.alignment import PROTEIN_STATES
+from cladeconf.data.topology import to_tree
+from cladeconf.execution.runner import Runner
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.substitution import parse_model
 from cladeconf.formats.trees import read_trees
-from cladeconf.model.alignment import PROTEIN_STATES
-from cladeconf.model.topology import to_tree
-from cladeconf.resampling.runner import Runner
+from cladeconf.likelihood.alignment import ModelledAlignment
+from cladeconf.likelihood.engine import Engine
+from cladeconf.likelihood.model_fitting import fit_model
+from cladeconf.likelihood.neighbourhood import Neighbourhood
+from cladeconf.likelihood.rivals import arrangements
+from cladeconf.likelihood.search import Search
+from cladeconf.likelihood.topologies import fit_topologies
 from tests.support import read_tsv
 
 
 def data_of(source, model=None, genes=None, data_type=None):
     alignment = read_alignment(source, data_type)
     alignment, starts = (alignment, None) if genes is None else alignment.by_gene(genes)
-    return Data(alignment, parse_model(model, alignment.data_type), starts)
+    return ModelledAlignment(alignment, parse_model(model, alignment.data_type), starts)
 
 
 def branches_of(data, source, length=None):

@@ -8,17 +8,19 @@ import numpy as np
 import pytest
 
 from benchmarks import simulate
-from cladeconf.builders.parsimony import ParsimonyTrees, fitch, search, tree_length
-from cladeconf.builders.parsimony.packing import PRECISION, whole_weights
-from cladeconf.builders.parsimony.patterns import Patterns
-from cladeconf.builders.parsimony.steps import step_range
+from cladeconf.builders.parsimony import ParsimonyTrees
+from cladeconf.data.alignment import Alignment
+from cladeconf.data.consensus import tree_of
+from cladeconf.data.splits import TaxonSet
+from cladeconf.data.topology import Constraints, to_branches, to_slots
+from cladeconf.execution.runner import Runner
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.jit import new_stream
-from cladeconf.model.alignment import Alignment
-from cladeconf.model.consensus import tree_of
-from cladeconf.model.splits import TaxonSet
-from cladeconf.model.topology import Constraints, to_branches, to_slots
-from cladeconf.resampling.runner import Runner
+from cladeconf.parsimony import fitch, search
+from cladeconf.parsimony.packing import PRECISION, whole_weights
+from cladeconf.parsimony.patterns import Patterns
+from cladeconf.parsimony.starts import Starts
+from cladeconf.parsimony.steps import step_range, tree_length
 from tests.support import binomial_se
 
 
@@ -207,10 +209,11 @@ def test_the_estimate_is_what_all_shortest_trees_of_8_taxa_share(seed):
 def test_tied_trees_share_the_vote_whatever_the_start():
     """Two splits conflict with one site each, and a fifth taxon has no place of its own."""
     sets = np.array([[1, 1, 2, 2, 3], [1, 2, 1, 2, 3]]).T
-    builder, rng, size = ParsimonyTrees(of_sets(sets, 2)), np.random.default_rng(1), 3000
-    start, _ = to_slots(builder.taxa, {0b01100: 1, 0b11100: 1})
+    alignment, rng, size = of_sets(sets, 2), np.random.default_rng(1), 3000
+    starts = Starts(alignment)
+    start, _ = to_slots(TaxonSet(alignment.taxa), {0b01100: 1, 0b11100: 1})
     for options in ({}, {"start": start}):
-        trees = [builder.short_tree(rng, np.ones(2), **options) for _ in range(size)]
+        trees = [starts.short_tree(rng, np.ones(2), **options) for _ in range(size)]
         quartets = Counter(0b1100 in {s & 0b1111 for s in inner_splits(back)} for back in trees)
         assert quartets[True] / size == pytest.approx(0.5, abs=4 * binomial_se(0.5, size))
 
@@ -235,12 +238,13 @@ def test_a_constrained_search_finds_the_best_tree_that_obeys():
     builder, weights = ParsimonyTrees(alignment), alignment.counts.astype(float)
     lengths = dict(zip(all_trees(7), all_lengths(alignment), strict=True))
     best, worst = min(lengths, key=lengths.get), max(lengths, key=lengths.get)
+    starts = Starts(alignment)
     start, _ = to_slots(builder.taxa, dict.fromkeys(worst, 1.0))
     for required, forbidden in (([min(worst - best)], []), ([], [min(best - worst)])):
         constraints = Constraints.of(builder.taxa, required, forbidden)
         allowed = {t: x for t, x in lengths.items() if t >= {*required} and not t & {*forbidden}}
-        found = [builder.short_tree(rng, weights, start, constraints) for _ in range(10)]
+        found = [starts.short_tree(rng, weights, start, constraints) for _ in range(10)]
         assert min(allowed[inner_splits(back)] for back in found) == min(allowed.values())
     assert inner_splits(start) == worst
     with pytest.raises(ValueError, match="obey"):
-        builder.short_tree(rng, weights, start, Constraints.of(builder.taxa, [], [min(worst)]))
+        starts.short_tree(rng, weights, start, Constraints.of(builder.taxa, [], [min(worst)]))

@@ -7,12 +7,12 @@ import pytest
 
 from benchmarks import simulate
 from cladeconf import InputError, clade_support
-from cladeconf.builders.parsimony import ParsimonyTrees, tree_length
-from cladeconf.builders.parsimony.trees import NO_INFORMATION
+from cladeconf.builders.parsimony import NO_INFORMATION, ParsimonyTrees
+from cladeconf.data.splits import TaxonSet
+from cladeconf.execution.runner import Runner
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.trees import read_trees
-from cladeconf.model.splits import TaxonSet
-from cladeconf.resampling.runner import Runner
+from cladeconf.parsimony.steps import tree_length
 from tests.support import binomial_se, read_tsv
 
 QUICK = {"method": "parsimony", "measures": "bp", "replicates": 2000, "seed": 1, "threads": 1}

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from cladeconf.analyses.groups import named_groups
+from cladeconf.analyses.inputs.groups import named_groups
+from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.partitions import read_partitions
@@ -12,7 +13,6 @@ from cladeconf.formats.sitelh import read_site_likelihoods
 from cladeconf.formats.substitution import parse_model
 from cladeconf.formats.tables import read_table
 from cladeconf.formats.trees import read_trees
-from cladeconf.model.splits import TaxonSet
 
 READERS = {
     "alignment": read_alignment,

@@ -1,8 +1,8 @@
 import pytest
 
-from cladeconf.analyses.groups import named_groups, requested_groups
+from cladeconf.analyses.inputs.groups import named_groups, requested_groups
+from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError
-from cladeconf.model.splits import TaxonSet
 
 TAXA = TaxonSet(["Homo sapiens", "Pan", "C", "D", "E", "F"])
 GROUPS = {"apes": ["Homo sapiens", "Pan"], "x": ["C"], "y": ["D"], "z": ["E", "F"]}

@@ -11,9 +11,9 @@ from click.testing import CliRunner
 
 import cladeconf
 from cladeconf import options
-from cladeconf.analyses import memory
 from cladeconf.cli.main import main
 from cladeconf.errors import InputError
+from cladeconf.execution import memory
 from cladeconf.formats import bounded
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.partitions import read_partitions

@@ -4,10 +4,10 @@ import dendropy
 import numpy as np
 import pytest
 
+from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.trees import iter_trees, read_trees
-from cladeconf.model.tree import Tree
 
 FIRST, SECOND = "((A,B),C,D);", "((A,C),B,D);"
 TRANSLATED = "#NEXUS\nbegin trees;\ntranslate 1 A, 2 'B',\n3 C, 4 D;\n"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.options import SCHEMES
 from cladeconf.resampling.pools import PooledSums
-from cladeconf.resampling.runner import Runner, block_sizes
 from cladeconf.resampling.schemes import Scheme
 
 STARTS = np.array([0, 300, 340, 900, 1000, 1500])

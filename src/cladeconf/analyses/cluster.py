@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from cladeconf import options
-from cladeconf.analyses import checks
-from cladeconf.analyses.checks import paths_in
-from cladeconf.analyses.clade_measures import measure_clades
-from cladeconf.analyses.clade_table import CladeTable
-from cladeconf.analyses.groups import requested_groups
+from cladeconf.analyses.clades.measuring import measure_clades
+from cladeconf.analyses.clades.reported import ReportedClades
+from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.checks import paths_in
+from cladeconf.analyses.inputs.groups import requested_groups
 from cladeconf.analyses.measuring import Plan
 from cladeconf.arrays import Floats
-from cladeconf.builders.dendrograms import UNDEFINED, Dendrograms
+from cladeconf.builders.clustering.dendrograms import UNDEFINED, Dendrograms
+from cladeconf.data.measurements import Measurements
+from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError, name_some
+from cladeconf.execution.runner import Progress
 from cladeconf.formats.tables import looks_like_distances, read_table
-from cladeconf.model.splits import TaxonSet
-from cladeconf.model.table import Table
-from cladeconf.resampling.runner import Progress
 from cladeconf.resampling.samplers import Rows
 from cladeconf.resampling.schemes import Scheme
 from cladeconf.results.cluster import ClusterResult
@@ -128,7 +128,7 @@ def cluster_support(
             plan, fewer = plan.within_budget(builder.cost)
             notes += fewer
         tree = builder.estimate(runner).tree
-        clusters = CladeTable(tree, taxa, names, requested, rooted=True, as_splits=False)
+        clusters = ReportedClades(tree, taxa, names, requested, rooted=True, as_splits=False)
         sampler = (
             Rows(len(values))
             if callable(distance)
@@ -181,7 +181,7 @@ def cluster_support(
 
 
 def _items_of(
-    data: Table, where: str, items: str, distance: object, standardize: bool
+    data: Measurements, where: str, items: str, distance: object, standardize: bool
 ) -> tuple[Floats, Sequence[str]]:
     """Return the values with a column for each item, and the items' names."""
 
@@ -241,7 +241,7 @@ def _are_constant(values: Floats) -> Any:
     return ~(np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0))
 
 
-def _table_notes(data: Table, n_units: int, items: str) -> list[str]:
+def _table_notes(data: Measurements, n_units: int, items: str) -> list[str]:
     units = "rows" if items == "columns" else "columns"
     notes = {
         f"Text columns are set aside: {name_some(data.set_aside, 20)}.": data.set_aside,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cladeconf import options
-from cladeconf.analyses import checks
+from cladeconf.analyses.inputs import checks
 from cladeconf.arrays import Bools, Ints
 from cladeconf.confidence import projected
 from cladeconf.confidence.efron import efron
@@ -21,8 +21,8 @@ from cladeconf.confidence.probit import Counts
 from cladeconf.confidence.projected import Projection
 from cladeconf.confidence.two_step import two_step
 from cladeconf.errors import InputError
+from cladeconf.execution.runner import Runner
 from cladeconf.resampling.problem import Problem, enough_answers, tally_posterior, tally_scales
-from cladeconf.resampling.runner import Runner
 
 MULTISCALE_MEASURES = frozenset({"au", "au2", "si"})
 REPLICATE_COUNTS = (options.DEFAULT_REPLICATES, 5000, 2000, 1000)

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from cladeconf.resampling.checkpoint import VERSION, Checkpoint, Folder
+from cladeconf.execution.checkpoint import VERSION, Checkpoint, Folder
+from cladeconf.present.files import check_output_folder
 from cladeconf.results.base import Result
-from cladeconf.results.files import check_output_folder
 from cladeconf.version import __version__
 
 # These cannot change a number. The seed is kept apart, as a resumed run may take it over.

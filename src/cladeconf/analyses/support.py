@@ -7,27 +7,30 @@ from typing import Any
 import numpy as np
 
 from cladeconf import options
-from cladeconf.analyses import checks, clade_table, short_branches
-from cladeconf.analyses.clade_measures import Measured, measure_clades
-from cladeconf.analyses.clade_table import CladeTable, Rooting
-from cladeconf.analyses.groups import check_testable, requested_groups
+from cladeconf.analyses.clades import reported as clade_table
+from cladeconf.analyses.clades import short_branches
+from cladeconf.analyses.clades.measuring import Measured, measure_clades
+from cladeconf.analyses.clades.reported import ReportedClades, Rooting
+from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.groups import check_testable, requested_groups
+from cladeconf.analyses.inputs.saturation import saturation_notes
+from cladeconf.analyses.inputs.sequences import Sequences, load_sequences
 from cladeconf.analyses.measuring import Plan
-from cladeconf.analyses.memory import within_memory
-from cladeconf.analyses.saturation import saturation_notes
-from cladeconf.analyses.sequences import Sequences, load_sequences
 from cladeconf.builders.clades import Builder, RootedClades
-from cladeconf.builders.distance_models import DEFAULT_SHAPE, DistanceModel
-from cladeconf.builders.distance_trees import RULE_OF_PAIRS, DistanceTrees
-from cladeconf.builders.parsimony import ParsimonyTrees, tree_length
+from cladeconf.builders.distance.models import DEFAULT_SHAPE, DistanceModel
+from cladeconf.builders.distance.trees import RULE_OF_PAIRS, DistanceTrees
+from cladeconf.builders.parsimony import ParsimonyTrees
+from cladeconf.data.alignment import Alignment
+from cladeconf.data.consensus import consensus_splits, tree_of
+from cladeconf.data.forest import CladeIndex
+from cladeconf.data.splits import TaxonSet
+from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
+from cladeconf.execution.memory import within_memory
+from cladeconf.execution.runner import Progress
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.substitution import matrix_file
-from cladeconf.model.alignment import Alignment
-from cladeconf.model.consensus import consensus_splits, tree_of
-from cladeconf.model.forest import CladeIndex
-from cladeconf.model.splits import TaxonSet
-from cladeconf.model.tree import Tree
-from cladeconf.resampling.runner import Progress
+from cladeconf.parsimony.steps import tree_length
 from cladeconf.results.support import SupportResult
 
 
@@ -131,7 +134,7 @@ def clade_support(
         shown, rooting_notes = rooting.apply(given or _in_input_order(estimated, data), taxa)
         finds_root = bool(rooting.method) or (method == "upgma" and not (given or rooting.outgroup))
         is_rooted = finds_root or bool(rooting.outgroup)
-        table = CladeTable(
+        table = ReportedClades(
             shown, taxa, data.alignment.taxa, requested, is_rooted, keep_trivial=finds_root
         )
         rooted = (
@@ -220,8 +223,8 @@ def _builder(
     """Return the builder, the full name of its model, and notes."""
     alignment = data.alignment
     if method == "ml":
-        from cladeconf.analyses.likelihoods import likelihood_data
-        from cladeconf.builders.likelihood.trees import RellTrees, SearchedTrees
+        from cladeconf.analyses.test.from_alignment import likelihood_data
+        from cladeconf.builders.ml import RellTrees, SearchedTrees
 
         modelled = likelihood_data(data, model)
         if bootstrap == "full":
@@ -267,10 +270,10 @@ def _event_notes(measured: Measured) -> list[str]:
 
 
 def _consensus(
-    table: CladeTable, measured: Measured, rule: str, rooting: Rooting, withheld: list[int]
+    table: ReportedClades, measured: Measured, rule: str, rooting: Rooting, withheld: list[int]
 ) -> str:
     counts, total = measured.counts, measured.size
     shares = {split: count / total for split, count in counts.items()}
     tree = tree_of(table.taxa, consensus_splits(shares, rule, len(table.taxa)))
     tree, _ = replace(rooting, method=None).apply(tree, table.taxa)
-    return CladeTable(tree, table.taxa, table.names).newick(counts, total, withheld)
+    return ReportedClades(tree, table.taxa, table.names).newick(counts, total, withheld)

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from cladeconf.arrays import Floats
-from cladeconf.model.forest import CladeIndex, Forest
-from cladeconf.model.rooting import find_roots
-from cladeconf.model.tree import Tree
+from cladeconf.data.forest import CladeIndex, Forest
+from cladeconf.data.rooting import find_roots
+from cladeconf.data.tree import Tree
+from cladeconf.execution.runner import Runner
 from cladeconf.resampling.pools import PooledSums
 from cladeconf.resampling.problem import Problem, Sampler, Tally
-from cladeconf.resampling.runner import Runner
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ distances follow. A lower bound on each row spares most of the search for that p
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
+from cladeconf.data.forest import Forest
 from cladeconf.jit import larger, smaller, vector_kernel, vector_step
-from cladeconf.model.forest import Forest
 
 RULES = ("nj", "bionj", "average", "complete", "single", "ward.D", "weighted", "centroid", "median")
 NJ, BIONJ, AVERAGE, COMPLETE, SINGLE, WARD, WEIGHTED, CENTROID, MEDIAN = range(len(RULES))

@@ -22,9 +22,9 @@ def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) ->
     """Call an analysis with the options that were given, and deliver its result."""
     from cladeconf.analyses.resuming import check_folder, deliver
     from cladeconf.cli.progress import progress_display
-    from cladeconf.resampling.checkpoint import Folder
-    from cladeconf.results.files import check_output_folder
-    from cladeconf.results.text import paragraph
+    from cladeconf.execution.checkpoint import Folder
+    from cladeconf.present.files import check_output_folder
+    from cladeconf.present.text import paragraph
 
     form, folder, force = settings.pop("format"), settings.pop("out"), settings.pop("force")
     given = {name: value for name, value in settings.items() if value not in (None, ())}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from numba.core import event
 
-from cladeconf.resampling.runner import Progress
+from cladeconf.execution.runner import Progress
 
 if TYPE_CHECKING:
     import rich.progress

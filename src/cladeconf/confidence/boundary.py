@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from cladeconf.arrays import Bools, Floats, Ints
+from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.regions import Polyhedron
 from cladeconf.resampling.problem import Problem
-from cladeconf.resampling.runner import Runner, block_sizes
 
 BISECTIONS = 20
 N_EXAMPLES = 20

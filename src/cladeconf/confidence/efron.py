@@ -15,8 +15,8 @@ from cladeconf.confidence.estimates import (
     binomial_bound,
     normal_density,
 )
+from cladeconf.execution.runner import Runner
 from cladeconf.resampling.problem import Problem, Sampler, Tally, enough_answers
-from cladeconf.resampling.runner import Runner
 
 MIN_SECOND_LEVEL = 2000
 MIN_FAR_REPLICATES = 30

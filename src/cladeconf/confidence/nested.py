@@ -10,8 +10,8 @@ from cladeconf.confidence import double
 from cladeconf.confidence.boundary import FarSide, Survey, project, survey_far_sides
 from cladeconf.confidence.double import INNER_SCALES, N_BATCHES
 from cladeconf.confidence.estimates import Estimates
+from cladeconf.execution.runner import Runner
 from cladeconf.resampling.problem import Problem, Tally, enough_answers
-from cladeconf.resampling.runner import Runner
 
 OUTER_SHARE = 0.2
 INNER_SHARE = 0.2048

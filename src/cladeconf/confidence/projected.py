@@ -16,9 +16,9 @@ from cladeconf.arrays import Bools, Floats
 from cladeconf.confidence import double
 from cladeconf.confidence.double import FLOOR, INNER_SCALES, N_BATCHES
 from cladeconf.confidence.estimates import Estimates
+from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.jit import vector_kernel
 from cladeconf.regions.base import Region, steps_into
-from cladeconf.resampling.runner import Runner, block_sizes
 
 OUTER_SHARE = 0.25
 FIRST_PAIRS, MOST_PAIRS = 64, 2048

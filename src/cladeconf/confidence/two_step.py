@@ -14,8 +14,8 @@ from cladeconf.confidence import probit
 from cladeconf.confidence.estimates import Estimates, binomial_bound
 from cladeconf.confidence.multiscale import MIN_HITS, MIN_SAMPLE_SIZE
 from cladeconf.confidence.probit import Counts
+from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.resampling.problem import Problem, Tally, add_up, enough_answers
-from cladeconf.resampling.runner import Runner, block_sizes
 
 FIRST_SCALES = 10 / np.array([3, 6, 10, 15, 21])
 SECOND_SCALES = 10 / np.array([6, 15])

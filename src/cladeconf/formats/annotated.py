@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from cladeconf.data.tree import Tree
 from cladeconf.formats.newick import PLAIN_WORD, format_newick, quote
-from cladeconf.model.tree import Tree
 
 
 def format_nexus(

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError
 from cladeconf.formats.text import FilePath, open_text
-from cladeconf.model.splits import TaxonSet
 
 _NAMED = re.compile(r"([^:=,;\t]++)[:=](.+)")
 _CELL = re.compile(r"""\s*+(?:"([^"]+)"|'([^']+)'|([^,;\t]+))""")

@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
+from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.nexus import Statement
 from cladeconf.formats.text import excerpt
-from cladeconf.model.tree import Tree
 from cladeconf.options import MAX_TREE_TAXA
 
 _OPEN, _CLOSE, _COMMA, _COLON = b"(),:"

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cladeconf.arrays import Bools, Ints
+from cladeconf.data.genes import Genes
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.nexus import Command, Statement, read_commands, read_statements
 from cladeconf.formats.site_sets import Definition, SiteSets, definition_in
 from cladeconf.formats.text import FilePath, excerpt, located, open_text
-from cladeconf.model.partitions import Partitions
 
 _NEXUS_LINE = re.compile(r"\s*(#nexus|begin\s+\w+\s*;|charset\s)", re.IGNORECASE)
 # IQ-TREE lets a charset start with an alignment file and a data type.
@@ -32,12 +32,12 @@ _MODEL = re.compile(
 class PartitionFile(NamedTuple):
     """The genes, the models named for them, and the line of any command that excludes sites."""
 
-    partitions: Partitions
+    partitions: Genes
     models: list[str]
     excluding_line: int
 
 
-def read_partitions(path: FilePath, n_sites: int) -> Partitions:
+def read_partitions(path: FilePath, n_sites: int) -> Genes:
     """Read genes that hold each of ``n_sites`` sites once, in the order they are defined."""
     partitions, _, excluding_line = read_partition_file(path, np.ones(n_sites, dtype=bool))
     if excluding_line:
@@ -178,7 +178,7 @@ def _scheme_genes(
             yield label, Definition("+".join(words) if named else f"part{number}", sites)
 
 
-def _assign(genes: list[Definition], sets: SiteSets, kept: Bools) -> Partitions:
+def _assign(genes: list[Definition], sets: SiteSets, kept: Bools) -> Genes:
     gene_of_site = np.full(len(kept), -1)
     names: dict[str, int] = {}
     for gene in genes:
@@ -204,7 +204,7 @@ def _assign(genes: list[Definition], sets: SiteSets, kept: Bools) -> Partitions:
             f"no gene holds sites {_as_ranges(uncovered)} ({len(uncovered)} of {len(kept)}). "
             "Add a gene for them, or give the partitions of these data."
         )
-    return Partitions(tuple(names), gene_of_site[kept])
+    return Genes(tuple(names), gene_of_site[kept])
 
 
 def _as_ranges(sites: Ints) -> str:

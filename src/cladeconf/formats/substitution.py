@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cladeconf.data.substitution import DNA_RATE_CLASSES, ESTIMATED, OBSERVED, Substitution
 from cladeconf.errors import InputError
 from cladeconf.formats.text import FilePath, excerpt, open_text
-from cladeconf.model.substitution import DNA_RATE_CLASSES, ESTIMATED, OBSERVED, Substitution
 
 DEFAULTS = {"dna": "GTR+F+G4", "protein": "LG+G4"}
 PROTEIN_MATRICES = ("LG", "WAG", "JTT", "Dayhoff", "mtREV", "mtMAM", "cpREV")

@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.formats.newick import parse_newick
 from cladeconf.formats.nexus import Statement, block_begun, read_commands, read_statements
 from cladeconf.formats.text import FilePath, excerpt, located, open_text
-from cladeconf.model.tree import Tree
 
 TreeSource = FilePath | Sequence[str]
 

@@ -1,1 +1,1 @@
-"""Samplers, random streams, blocks of work and the interface of a problem."""
+"""Samplers, pooled sums, and the interface of a problem."""

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.regions import Region
-from cladeconf.resampling.runner import Runner, block_sizes
 
 
 class Sampler(ABC):

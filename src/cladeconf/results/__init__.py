@@ -1,1 +1,1 @@
-"""Result classes, and their tables and files."""
+"""The results' data, typed, and their JSON form."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cladeconf.errors import InputError
-from cladeconf.results.files import check_output_folder, format_tsv, write_files
+from cladeconf.present.files import check_output_folder, format_tsv, write_files
+from cladeconf.present.text import paragraph
 from cladeconf.results.rows import Row
-from cladeconf.results.text import paragraph
 from cladeconf.version import __version__
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Result(ABC):
         The hypothesis is a row, a tree's name, a label or a clade's members. By default it is
         the closest call.
         """
-        from cladeconf.results.figures.scaling import plot_scaling
+        from cladeconf.present.figures.scaling import plot_scaling
 
         return plot_scaling(self, hypothesis, ax)
 
@@ -121,7 +121,7 @@ class Result(ABC):
 
     def to_html(self) -> str:
         """Return the report: one page that needs no other file and no network."""
-        from cladeconf.results.report.bundle import report_files
+        from cladeconf.present.report.bundle import report_files
 
         return report_files(self, formats=())["report.html"].decode()
 
@@ -135,7 +135,7 @@ class Result(ABC):
         check_output_folder(folder, force=force)
         files: dict[str, str | bytes] = {**self.files()}
         if figures:
-            from cladeconf.results.report.bundle import report_files
+            from cladeconf.present.report.bundle import report_files
 
             files |= report_files(self)
         write_files(folder, files, force=force)
@@ -144,7 +144,7 @@ class Result(ABC):
         return "\n\n".join([self.to_text(), *(paragraph(f"Note: {note}") for note in self.notes)])
 
     def _repr_html_(self) -> str:
-        from cladeconf.results.report.notebook import notebook_view
+        from cladeconf.present.report.notebook import notebook_view
 
         return notebook_view(self)
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from cladeconf.errors import name_some
-from cladeconf.results import text
+from cladeconf.present import text
+from cladeconf.present.files import check_output_folder, format_tsv, write_files
+from cladeconf.present.text import Column, count_of, paragraph
 from cladeconf.results.base import Result
-from cladeconf.results.files import check_output_folder, format_tsv, write_files
 from cladeconf.results.rows import Row
 from cladeconf.results.support import method_name
-from cladeconf.results.text import Column, count_of, paragraph
 from cladeconf.results.topology import deciding_measure
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ class BatchResult(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw how many genes prefer and reject each hypothesis."""
-        from cladeconf.results.figures.batch import plot_summary
+        from cladeconf.present.figures.batch import plot_summary
 
         return plot_summary(self.summary, ax)
 
@@ -131,7 +131,7 @@ class BatchResult(Result):
         return "".join(_tsv(self.genes))
 
     def to_html(self) -> str:
-        from cladeconf.results.report.batch import report_files
+        from cladeconf.present.report.batch import report_files
 
         return report_files(self, formats=())["report.html"].decode()
 
@@ -144,7 +144,7 @@ class BatchResult(Result):
         check_output_folder(folder, force=force)
         files: dict[str, Iterable[str] | bytes] = {**self._files()}
         if figures:
-            from cladeconf.results.report.batch import report_files
+            from cladeconf.present.report.batch import report_files
 
             files |= report_files(self)
         write_files(folder, files, force=force)
@@ -169,7 +169,7 @@ class BatchResult(Result):
         yield "}" + end
 
     def _repr_html_(self) -> str:
-        from cladeconf.results.report.batch import notebook_view
+        from cladeconf.present.report.batch import notebook_view
 
         return notebook_view(self)
 

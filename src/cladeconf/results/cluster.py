@@ -7,9 +7,9 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.errors import InputError, name_some
-from cladeconf.results import text
+from cladeconf.present import text
+from cladeconf.present.files import format_tsv
 from cladeconf.results.base import describe_resampling
-from cladeconf.results.files import format_tsv
 from cladeconf.results.rows import Row
 from cladeconf.results.support import TreeResult
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from cladeconf.options import DEFAULT_LEVEL
-from cladeconf.results import text
+from cladeconf.present import text
+from cladeconf.present.text import Column, Footnotes, paragraph
 from cladeconf.results.base import Result, describe_resampling
 from cladeconf.results.rows import Row
-from cladeconf.results.text import Column, Footnotes, paragraph
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,19 +44,19 @@ class RegionResult(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the p-values, with their error bars."""
-        from cladeconf.results.figures.p_values import plot_hypotheses
+        from cladeconf.present.figures.p_values import plot_hypotheses
 
         return plot_hypotheses(self, ax)
 
     def plot_region(self, ax: "Axes | None" = None, *, level: float = DEFAULT_LEVEL) -> "Figure":
         """Draw the region, the data, their projection, and the contours where p is the level."""
-        from cladeconf.results.figures.region import plot_region
+        from cladeconf.present.figures.region import plot_region
 
         return plot_region(self, ax, level)
 
     def plot_rejection(self, ax: "Axes | None" = None, *, level: float = DEFAULT_LEVEL) -> "Figure":
         """Draw how often each method rejects a true mean that lies on the boundary."""
-        from cladeconf.results.figures.region import plot_rejection
+        from cladeconf.present.figures.region import plot_rejection
 
         return plot_rejection(self, ax, level)
 

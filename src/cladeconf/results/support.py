@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.annotated import format_nexus
 from cladeconf.formats.trees import read_trees
-from cladeconf.model.splits import TaxonSet
-from cladeconf.results import text
+from cladeconf.present import text
+from cladeconf.present.text import Column, Footnotes, count_of, paragraph
 from cladeconf.results.base import SCHEME_WORDS, UNSAVED, Result, describe_resampling
 from cladeconf.results.rows import Row
-from cladeconf.results.text import Column, Footnotes, count_of, paragraph
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -121,7 +121,7 @@ class TreeResult(Result):
         max_tips
             Collapse the tree to so many rows. By default, one of over 500 tips gets 100.
         """
-        from cladeconf.results.figures.supports import plot_supports
+        from cladeconf.present.figures.supports import plot_supports
 
         return plot_supports(self, ax, measures, mark, clade, max_tips)
 

@@ -12,12 +12,12 @@ from cladeconf.errors import InputError, name_some
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.formats.trees import read_trees
-from cladeconf.results import text
+from cladeconf.present import text
+from cladeconf.present.files import format_tsv
+from cladeconf.present.names import group_names
+from cladeconf.present.text import Column, Footnotes, count_of, paragraph
 from cladeconf.results.base import SCHEME_WORDS, UNSAVED, Result, describe_resampling
-from cladeconf.results.files import format_tsv
-from cladeconf.results.names import group_names
 from cladeconf.results.rows import Row
-from cladeconf.results.text import Column, Footnotes, count_of, paragraph
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -113,7 +113,7 @@ class TopologyResult(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the trees' p-values, with their error bars and the confidence set."""
-        from cladeconf.results.figures.p_values import plot_tree_tests
+        from cladeconf.present.figures.p_values import plot_tree_tests
 
         return plot_tree_tests(self, ax)
 
@@ -121,19 +121,19 @@ class TopologyResult(Result):
         self, axes: "Sequence[Axes] | None" = None, *, trees: Sequence[str] | None = None
     ) -> "Figure":
         """Draw the best three trees, or the named ones, side by side."""
-        from cladeconf.results.figures.rivals import plot_rivals
+        from cladeconf.present.figures.rivals import plot_rivals
 
         return plot_rivals(self, axes, trees)
 
     def plot_genes(self, axes: "Sequence[Axes] | None" = None) -> "Figure":
         """Draw the lead in lnL that each gene gives the best tree, with a panel for each rival."""
-        from cladeconf.results.figures.leads import plot_genes
+        from cladeconf.present.figures.leads import plot_genes
 
         return plot_genes(self, axes)
 
     def plot_sites(self, axes: "Sequence[Axes] | None" = None) -> "Figure":
         """Draw the running total of the sites' leads, and then a panel for each rival."""
-        from cladeconf.results.figures.leads import plot_sites
+        from cladeconf.present.figures.leads import plot_sites
 
         return plot_sites(self, axes)
 

@@ -1,5 +1,1 @@
 """The same analysis of many genes."""
-
-from cladeconf.analyses.batch.running import batch
-
-__all__ = ["batch"]

@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cladeconf.analyses import clade_table, topology_input
 from cladeconf.analyses.batch import hypotheses
 from cladeconf.analyses.batch.hypotheses import Clade
 from cladeconf.analyses.batch.listing import Gene, Job
 from cladeconf.analyses.batch.presence import present_sequences
+from cladeconf.analyses.clades import reported as clade_table
 from cladeconf.analyses.support import clade_support
-from cladeconf.analyses.topology import topology_test
+from cladeconf.analyses.test import from_likelihoods as topology_input
+from cladeconf.analyses.test.run import topology_test
+from cladeconf.data.consensus import tree_of
+from cladeconf.data.splits import TaxonSet
+from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.formats.newick import PLAIN_WORD, format_newick, quote
 from cladeconf.formats.trees import read_trees
-from cladeconf.model.consensus import tree_of
-from cladeconf.model.splits import TaxonSet
-from cladeconf.model.tree import Tree
 from cladeconf.results.base import Result
 from cladeconf.results.rows import Row
 from cladeconf.results.topology import TopologyResult, deciding_measure

@@ -4,11 +4,11 @@ import os
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from cladeconf.analyses import checks
+from cladeconf.analyses.inputs import checks
+from cladeconf.data.splits import TaxonSet
+from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.groups import read_groups
-from cladeconf.model.splits import TaxonSet
-from cladeconf.model.tree import Tree
 
 
 class Clade(NamedTuple):

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cladeconf.analyses import checks
-from cladeconf.analyses.checks import paths_in
-from cladeconf.analyses.site_order import scheme_beside
+from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.checks import paths_in
+from cladeconf.analyses.inputs.site_order import scheme_beside
 from cladeconf.errors import InputError, name_some
+from cladeconf.execution.checkpoint import KEY_BYTES
 from cladeconf.formats.manifest import looks_like_manifest, read_manifest
 from cladeconf.formats.sitelh.files import file_labels
 from cladeconf.formats.substitution import matrix_file
-from cladeconf.resampling.checkpoint import KEY_BYTES
 
 
 class Gene(NamedTuple):

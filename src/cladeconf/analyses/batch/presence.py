@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from cladeconf.data.alignment import Alignment
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import detect, read_alignment
 from cladeconf.formats.text import located, open_text
-from cladeconf.model.alignment import Alignment
 
 
 def present_sequences(file: str, data_type: str | None) -> tuple[Any, Alignment, list[str]]:

@@ -4,8 +4,8 @@ import string
 from collections import Counter
 from typing import NamedTuple
 
+from cladeconf.data.alignment import DNA_STATES, PROTEIN_STATES
 from cladeconf.errors import InputError
-from cladeconf.model.alignment import DNA_STATES, PROTEIN_STATES
 
 DATA_TYPES = ("dna", "protein", "discrete")
 DISCRETE_STATES = (string.digits + string.ascii_uppercase)[:32]

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cladeconf.arrays import Ints
+from cladeconf.data.alignment import Alignment
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import alphabets
 from cladeconf.formats.alignments.alphabets import DISCRETE_STATES, MISSING, Alphabet
 from cladeconf.formats.alignments.letters import Bytes, letter_matrix, letter_of
 from cladeconf.formats.alignments.sequences import STAND_INS, Sequences
-from cladeconf.model.alignment import Alignment
 
 _ANY_STATE = -1
 _TYPE_NAMES = {"dna": "DNA", "protein": "protein", "discrete": "discrete data"}

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
+from cladeconf.data.alignment import PROTEIN_STATES
 from cladeconf.errors import InputError
 from cladeconf.formats.alignments.phylip_layouts import Body, Reading
 from cladeconf.formats.alignments.sequences import (
@@ -14,7 +15,6 @@ from cladeconf.formats.alignments.sequences import (
     wrong_length,
 )
 from cladeconf.formats.text import excerpt, located
-from cladeconf.model.alignment import PROTEIN_STATES
 
 HEADER = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})((?:\s*[A-Za-z]){0,4})\s*$", re.ASCII)
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cladeconf.arrays import Bools
+from cladeconf.data.alignment import Alignment
 from cladeconf.errors import InputError
 from cladeconf.formats.alignments import detect, objects
 from cladeconf.formats.alignments.alphabets import DATA_TYPES
 from cladeconf.formats.alignments.encoding import encode
 from cladeconf.formats.alignments.sequences import Sequences
 from cladeconf.formats.text import FilePath, open_text
-from cladeconf.model.alignment import Alignment
 
 AlignmentSource = FilePath | Mapping[Any, Any] | Iterable[Any]
 

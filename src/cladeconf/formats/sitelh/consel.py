@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.formats.sitelh.counted import read_rows
 from cladeconf.formats.tables.delimited import Line, numbered_from_one
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 _ENOUGH_RUNS = 10
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh import consel, counted, paml, paup, phyml, puzzle, table
 from cladeconf.formats.tables.delimited import Line, filled_lines, is_number
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 from cladeconf.options import MAX_TITLE_LINES
 
 Reader = Callable[[Iterator[Line]], SiteLikelihoods]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.detect import read_any
 from cladeconf.formats.sitelh.lines import ROUNDING_NOISE
@@ -14,7 +15,6 @@ from cladeconf.formats.sitelh.paml import PatternLikelihoods
 from cladeconf.formats.sitelh.puzzle import PARTITION_TOTALS
 from cladeconf.formats.tables.delimited import numbered_from_one
 from cladeconf.formats.text import FilePath, open_text
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 
 def read_site_likelihoods(paths: Sequence[FilePath]) -> SiteLikelihoods:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.sitelh.orientation import Axis, orient
 from cladeconf.formats.tables.delimited import pandas_labels
 from cladeconf.formats.text import located
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 
 def site_likelihoods_from_object(obj: Any) -> SiteLikelihoods:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.sitelh.lines import ROUNDING_NOISE
 from cladeconf.formats.tables.delimited import SUMMARY, numbered_from_one
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 _SITE = r"sites?|pos|positions?"
 _TREE = r"trees?|topology|topologies|hypothesis"

@@ -7,11 +7,11 @@ from itertools import islice
 
 import numpy as np
 
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.lines import CUT_SHORT, check_size, expect_end, parse_number
 from cladeconf.formats.tables.delimited import Line, Rows, is_number, numbered_from_one
 from cladeconf.formats.text import excerpt
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 HEADER = re.compile(r"\s*\d{1,9}\s+\d{1,9}\s+\d{1,9}\s*$", re.ASCII)
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.lines import CUT_SHORT, parse_number
 from cladeconf.formats.tables.delimited import Line
 from cladeconf.formats.text import excerpt
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 HEADER = re.compile(r"\W*Tree\W+-lnL\b", re.IGNORECASE)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.formats.sitelh.lines import CUT_SHORT, parse_number
 from cladeconf.formats.tables.delimited import Line
 from cladeconf.formats.text import excerpt
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 HEADER = re.compile(r"\s*Site\s+P\(D\|M\)(\s|$)", re.IGNORECASE)
 

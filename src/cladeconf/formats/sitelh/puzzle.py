@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.counted import read_rows
 from cladeconf.formats.tables.delimited import Line
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 PARTITION_TOTALS = (
     "these look like IQ-TREE's totals for whole partitions (.partlh), not values for sites. "

@@ -7,6 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.lines import parse_number, parse_numbers, with_whole_last_number
 from cladeconf.formats.sitelh.orientation import Axis, orient
@@ -22,7 +23,6 @@ from cladeconf.formats.tables.delimited import (
     split_cells,
 )
 from cladeconf.formats.text import excerpt
-from cladeconf.model.site_likelihoods import SiteLikelihoods
 
 _MISSING = re.compile(r"[-+]?(nan?|inf(inity)?|null|none|#?n/a|#\w+[/\w]*[!?])", re.IGNORECASE)
 _WHOLE = re.compile(r"[0-9]+(\.0*)?")

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.data.measurements import Measurements
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.tables.cells import NumberReader, is_text
 from cladeconf.formats.tables.delimited import SUMMARY, numbered_from_one
-from cladeconf.model.table import Table
 
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|(entrez)?[\W_]*(gene)?id|entrez)|.*[a-z](ID|Id)")
 _NAMES_TITLE = re.compile(
@@ -80,7 +80,7 @@ def _mirrors_first_row(grid: Grid) -> bool:
     return np.array_equal(grid.values[0, 1:], np.arange(1, len(grid.values)))
 
 
-def to_table(grid: Grid, names: Sequence[str], n_name_columns: int) -> Table:
+def to_table(grid: Grid, names: Sequence[str], n_name_columns: int) -> Measurements:
     """Keep the columns of data. Without ``names``, the first column of text names the rows."""
     values = grid.values
     others = range(n_name_columns, values.shape[1])
@@ -102,7 +102,7 @@ def to_table(grid: Grid, names: Sequence[str], n_name_columns: int) -> Table:
     column_names = tuple(map(grid.name, kept)) if grid.header else numbered_from_one(len(kept))
     set_aside = tuple(grid.name(c) or str(c + 1) for c in sorted(aside + identifiers))
     notes = (*grid.notes, *_doubts(values, row_names, column_names, bool(names)))
-    return Table(values, row_names, column_names, set_aside, grid.source, notes)
+    return Measurements(values, row_names, column_names, set_aside, grid.source, notes)
 
 
 def _read_column(grid: Grid, column: int) -> Floats:

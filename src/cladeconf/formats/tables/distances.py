@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cladeconf.data.measurements import Measurements
 from cladeconf.errors import InputError
-from cladeconf.model.table import Table
 
 
-def looks_like_distances(table: Table) -> bool:
+def looks_like_distances(table: Measurements) -> bool:
     """Tell whether a table is square, and symmetric or a triangle, with 0 or 1 on its diagonal.
 
     A triangle with nothing in the other half counts whatever its diagonal, which R leaves out.

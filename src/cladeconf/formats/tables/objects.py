@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cladeconf.data.measurements import Measurements
 from cladeconf.errors import InputError
 from cladeconf.formats.tables.cells import is_text
 from cladeconf.formats.tables.columns import Grid, first_column_is_names, to_table
 from cladeconf.formats.tables.delimited import pandas_labels
-from cladeconf.model.table import Table
 
 
-def table_from_object(obj: Any) -> Table:
+def table_from_object(obj: Any) -> Measurements:
     """Take a DataFrame, a mapping from column names to values, or a 2-D array-like."""
     frame, source = _as_frame(obj)
     labels = pandas_labels(frame.index)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
+from cladeconf.data.measurements import Measurements
 from cladeconf.errors import InputError
 from cladeconf.formats.tables.cells import NumberReader, is_text
 from cladeconf.formats.tables.columns import Grid, first_column_is_names, to_table
@@ -11,14 +12,13 @@ from cladeconf.formats.tables.delimited import Rows, fit_header, without_empty_e
 from cladeconf.formats.tables.distances import refuse_triangle
 from cladeconf.formats.tables.header import Row, find_top
 from cladeconf.formats.text import excerpt, located
-from cladeconf.model.table import Table
 
 SAMPLE_ROWS = 30
 
 
 def table_from_rows(
     rows: Iterator[Row], source: str, delimiter: str | None = "", notes: Sequence[str] = ()
-) -> Table:
+) -> Measurements:
     rows = (row for row in rows if any(row.cells))
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:

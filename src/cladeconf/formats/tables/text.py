@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
+from cladeconf.data.measurements import Measurements
 from cladeconf.formats.tables.cells import is_word
 from cladeconf.formats.tables.delimited import (
     DELIMITERS,
@@ -15,12 +16,11 @@ from cladeconf.formats.tables.delimited import (
 )
 from cladeconf.formats.tables.header import Row
 from cladeconf.formats.tables.rows import SAMPLE_ROWS, table_from_rows
-from cladeconf.model.table import Table
 
 _OPEN_QUOTE = re.compile(r'(^|[,;\t|])"([^"]|"")*$')
 
 
-def read_text(text: Iterable[str]) -> Table:
+def read_text(text: Iterable[str]) -> Measurements:
     lines = _joined_in_quotes(filled_lines(text))
     sample = list(islice(lines, SAMPLE_ROWS))
     # The later lines are past any title.

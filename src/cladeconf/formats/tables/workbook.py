@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
+from cladeconf.data.measurements import Measurements
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.bounded import is_bomb
 from cladeconf.formats.tables.header import Row
 from cladeconf.formats.tables.rows import table_from_rows
 from cladeconf.formats.text import located
-from cladeconf.model.table import Table
 from cladeconf.options import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
 
 # What zipfile raises for damage, a password or an unknown method.
@@ -22,7 +22,7 @@ _CELL_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d""")
 _CELL_ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,9}(\d{1,18})""")
 
 
-def read_workbook(content: bytes) -> Table:
+def read_workbook(content: bytes) -> Measurements:
     """Read the first visible sheet that holds anything."""
     try:
         if content.startswith(b"PK"):

@@ -1,0 +1,201 @@
+"""Support and consensus from the replicate trees of another program."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cladeconf import options
+from cladeconf.analyses.clades import reported as clade_table
+from cladeconf.analyses.clades.reported import ReportedClades, Rooting
+from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.groups import check_testable, requested_groups
+from cladeconf.arrays import Floats, finite_array
+from cladeconf.confidence.estimates import mean_share, proportion
+from cladeconf.data.consensus import consensus_splits, tree_of
+from cladeconf.data.forest import CladeIndex, Forest
+from cladeconf.data.splits import TaxonSet
+from cladeconf.data.tree import Tree
+from cladeconf.errors import InputError
+from cladeconf.formats.trees import is_tree_file, iter_trees
+from cladeconf.results.support import ConsensusResult
+
+BATCH_NODES = 2**19
+
+
+def consensus(
+    trees: Any,
+    *,
+    onto: Any = None,
+    clade: Any = None,
+    rule: str = "majority",
+    measures: checks.Names | None = None,
+    burn_in: float = 0,
+    outgroup: checks.Names | None = None,
+    root: str | None = None,
+) -> ConsensusResult:
+    """Summarise replicate trees, from a bootstrap or from MCMC, reading them one batch at a time.
+
+    Trees count as unrooted, and by their ``[&W]`` weights if they have any. The standard errors
+    take the trees to be independent, which those of an MCMC sample are not.
+
+    Parameters
+    ----------
+    trees
+        A file, a list of files, or Newick strings.
+    onto
+        Report the clades of this tree, and not those of the consensus.
+    clade
+        Also report this group of taxa, or each of a list of groups.
+    rule
+        The consensus: ``majority``, ``extended`` (majority) or ``strict``.
+    measures
+        ``bp``, ``tbe`` or both. By default both with ``onto``, and otherwise ``bp``.
+    burn_in
+        The number of trees to skip at the start of each file or, if below 1, their share.
+    outgroup, root
+        Root the tree that is shown.
+
+    Raises
+    ------
+    InputError
+        If a file or an option cannot be used.
+    """
+    allowed = options.CONSENSUS_MEASURES
+    chosen = checks.measure_list(measures, allowed, allowed if onto is not None else ["bp"])
+    rule = checks.choice("rule", rule, options.CONSENSUS_RULES)
+    burn_in = float(finite_array("burn_in", burn_in, 0))
+    if burn_in < 0 or (burn_in > 1 and not burn_in.is_integer()):
+        raise InputError(f"burn_in: give a number of trees, or a share below 1, not {burn_in:g}.")
+    given = None if onto is None else clade_table.read_one_tree("onto", onto)
+    sample = _Sample(trees, burn_in)
+    taxa = sample.taxa
+    rooting = Rooting.checked(outgroup, root, taxa)
+    requested = requested_groups(clade, taxa)
+    check_testable(requested, taxa)
+
+    def tabulate(tree: Tree) -> tuple[ReportedClades, list[str]]:
+        shown, notes = rooting.apply(tree, taxa)
+        return ReportedClades(
+            shown, taxa, taxa.names, requested, bool(rooting.outgroup or root)
+        ), notes
+
+    if given:
+        table, notes = tabulate(clade_table.on_taxa(given, taxa, "onto"))
+        tally = _Tally(sample, table.hypotheses, "tbe" in chosen)
+    else:
+        if "tbe" in chosen:
+            sample.check_rereadable("tbe on the consensus", "give a tree with --onto")
+        tally = _Tally(sample, [], transfer=False)
+        shares = {split: count / tally.weight for split, count in tally.counts.items()}
+        table, notes = tabulate(tree_of(taxa, consensus_splits(shares, rule, len(taxa))))
+        if "tbe" in chosen:
+            tally = _Tally(sample, table.hypotheses, transfer=True)
+
+    # Unequal weights are worth fewer trees (Kish 1965), and tied trees that share a weight of 1
+    # are one replicate. Weights that sum to 1 are probabilities.
+    size = max(1, round(tally.weight**2 / tally.squared_weight))
+    size = min(size, round(tally.weight)) if tally.weight >= 2 else size
+    unit = size / tally.weight
+    hits = np.array([tally.counts[split] for split in table.hypotheses], dtype=np.float64)
+    found = {
+        "bp": proportion(hits * unit, size),
+        "tbe": mean_share(tally.transfer[0] * unit, tally.transfer[1] * unit, size, 1),
+    }
+    return ConsensusResult(
+        settings={
+            "measures": chosen,
+            "consensus": rule,
+            "given_tree": given is not None,
+            "burn_in": burn_in,
+            "outgroup": table.members(rooting.outgroup),
+            "root": rooting.method,
+        },
+        input={
+            "files": sample.files,
+            "n_items": len(taxa),
+            "n_units": tally.n_trees,
+            "weight": tally.weight,
+        },
+        clades=table.rows({name: found[name] for name in chosen}, tally.counts, tally.weight),
+        tree=table.newick(tally.counts, tally.weight),
+        rooted=table.rooted,
+        notes=notes,
+        diagnostics={"scales": [], "replicates": [], "counts": [], "fits": []},
+    )
+
+
+class _Sample:
+    """The trees after the burn-in. A pipe can be gone through only once."""
+
+    def __init__(self, source: Any, burn_in: float) -> None:
+        source = list(source) if isinstance(source, Iterator) else source
+        items = source if isinstance(source, list | tuple) else [source]
+        self.files = [os.fspath(item) for item in items] if all(map(is_tree_file, items)) else []
+        self.sources, self.burn_in = self.files or [source], burn_in
+        self._started: Iterator[tuple[str, Tree]] | None = self._read()
+        first = next(self._started)
+        self._started = chain([first], self._started)
+        self.taxa = TaxonSet(first[1].taxa)
+        if len(self.taxa) < 4:
+            raise InputError(f"{first[0]}: a tree needs at least four taxa to have a clade.")
+
+    def _read(self) -> Iterator[tuple[str, Tree]]:
+        for source in self.sources:
+            skipped = int(self.burn_in)
+            if 0 < self.burn_in < 1:
+                self.check_rereadable("a --burn-in below 1", "give a number of trees")
+                skipped = int(self.burn_in * sum(1 for _ in iter_trees(source)))
+            where, number = f"{source}, " if self.files else "", 0
+            for number, tree in enumerate(iter_trees(source), start=1):
+                if number > skipped:
+                    yield f"{where}tree {number}", tree
+            if number <= skipped:
+                raise InputError(
+                    f"burn_in: it leaves no tree of the {number:,} in "
+                    f"{source if self.files else 'the sample'}. Give a smaller one."
+                )
+
+    def check_rereadable(self, need: str, remedy: str) -> None:
+        """Refuse a pipe, for something that goes through the trees twice."""
+        for file in self.files:
+            if Path(file).is_fifo():
+                raise InputError(
+                    f"{file}: {need} reads the trees twice, and this is a pipe. Save them in a "
+                    f"file, or {remedy}."
+                )
+
+    def batches(self) -> Iterator[tuple[Forest, Floats]]:
+        """Yield forests, and the weights of their trees."""
+        trees, self._started = self._started or self._read(), None
+        while batch := list(islice(trees, max(1, BATCH_NODES // len(self.taxa) // 2))):
+            named = [clade_table.on_taxa(tree, self.taxa, where) for where, tree in batch]
+            yield Forest.of(named, self.taxa), np.array([tree.weight for tree in named])
+
+
+class _Tally:
+    """The weight of every split of a sample, and the transfer supports of some."""
+
+    def __init__(self, sample: _Sample, splits: list[int], transfer: bool) -> None:
+        index = CladeIndex(len(sample.taxa), splits, rooted=False)
+        self.counts: Counter[int] = Counter()
+        self.n_trees, self.weight, self.squared_weight = 0, 0.0, 0.0
+        self.transfer, hits = np.zeros((2, len(splits))), np.zeros(len(splits))
+        for forest, weights in sample.batches():
+            keys = index.keys(forest)
+            places = index.find(keys)
+            hits += index.count(places, weights)
+            self.counts.update(index.unlisted(forest, keys, places, weights))
+            if transfer:
+                supports = index.transfer_supports(forest)
+                self.transfer += [weights @ supports, weights @ supports**2]
+            self.n_trees += len(forest)
+            self.weight += float(weights.sum())
+            self.squared_weight += float(weights @ weights)
+        if not self.weight:
+            raise InputError("trees: all their weights are 0. Give some tree a weight.")
+        self.counts.update(dict(zip(splits, hits.tolist(), strict=True)))

@@ -1,0 +1,171 @@
+"""Checks of the options that all analyses share."""
+
+import numbers
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from difflib import get_close_matches
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from cladeconf import options
+from cladeconf.analyses.resuming import open_checkpoint
+from cladeconf.data.splits import TaxonSet
+from cladeconf.errors import InputError, name_some
+from cladeconf.execution.checkpoint import Folder
+from cladeconf.execution.dask_cluster import DaskWorkers, connected
+from cladeconf.execution.dispatch import Workers
+from cladeconf.execution.executors import ExecutorWorkers
+from cladeconf.execution.runner import Progress, Runner
+from cladeconf.resampling.schemes import Scheme
+
+FEW_UNITS = 20
+
+Path = str | os.PathLike[str]
+Checkpoints = Path | Folder | None
+Names = str | Iterable[str]
+
+
+def choice(option: str, value: object, allowed: Sequence[str]) -> str:
+    """Return the allowed spelling of an option's value."""
+    spellings = {name.lower().replace("_", "-"): name for name in allowed}
+    spelled = spellings.get(str(value).strip().lower().replace("_", "-"))
+    if spelled is None:
+        raise InputError(f"{option}: {value!r} is not available; choose from {', '.join(allowed)}.")
+    return spelled
+
+
+def whole_number(option: str, value: object, least: int, most: int) -> int:
+    """Return a whole number within limits."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        raise InputError(
+            f"{option}: give a whole number from {least:,} to {most:,}, not {value!r}."
+        )
+    return int(value)
+
+
+def replicate_count(replicates: int | None, default: int = options.DEFAULT_REPLICATES) -> int:
+    """Return the number of replicates for each scale."""
+    if replicates is None:
+        return default
+    return whole_number("replicates", replicates, options.MIN_REPLICATES, options.MAX_REPLICATES)
+
+
+def significance_level(level: object) -> float:
+    """Return the level of the tests."""
+    if not isinstance(level, numbers.Real) or not 0 < float(level) < 0.5:
+        raise InputError(f"level: give a number between 0 and 0.5, such as 0.05, not {level!r}.")
+    return float(level)
+
+
+def paths_in(source: Any) -> list[str]:
+    """Return the files that an argument names; none if it holds data."""
+    items = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(item, str | os.PathLike) for item in items):
+        return [os.fspath(item) for item in items]
+    return []
+
+
+def names_file(item: Any) -> bool:
+    """Say whether a value that may be typed out is instead the path of a file."""
+    return isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.exists(item))  # noqa: PTH110 (Path.exists raises on long text)
+
+
+def name_list(names: Names) -> list[str]:
+    """Return the names in a list, or in a string with commas between them."""
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",") if name.strip()]
+    return [str(name) for name in names]
+
+
+def measure_list(
+    measures: Names | None, allowed: Sequence[str], default: Sequence[str]
+) -> list[str]:
+    """Return the measures that were asked for, in their usual order."""
+    asked = default if measures is None else name_list(measures)
+    chosen = {choice("measures", name, allowed) for name in asked}
+    if not chosen:
+        raise InputError(f"measures: name at least one of {', '.join(allowed)}.")
+    return [name for name in allowed if name in chosen]
+
+
+def taxon_group(option: str, names: Names, taxa: TaxonSet) -> int:
+    """Return the bit set of the named taxa."""
+    whole = isinstance(names, str) and taxa.spelling(names)
+    spelled = []
+    for name in [str(names)] if whole else name_list(names):
+        if (known := taxa.spelling(name)) is None:
+            hint = name_some(get_close_matches(name, taxa.names) or taxa.names)
+            raise InputError(f"{option}: there is no {name!r}. The names include {hint}.")
+        spelled.append(known)
+    return taxa.group(spelled)
+
+
+def scheme_name(resample: str, has_partitions: bool) -> str:
+    """Return the resampling scheme."""
+    name = choice("resample", resample, options.SCHEMES)
+    if name != "sites" and not has_partitions:
+        raise InputError(f"resample: {name!r} needs the genes; give a file with --partitions.")
+    return name
+
+
+def scheme_notes(scheme: Scheme) -> list[str]:
+    """Refuse a scheme with one unit to draw, and remark on one with few."""
+    unit = "gene" if scheme.draws_genes else "site"
+    if scheme.n_units < 2:
+        raise InputError(f"resample: there is only one {unit}, and resampling needs several.")
+    # Resampling k sites of a gene gives them only (k - 1) / k of their variance.
+    lost = 0 if scheme.draws_genes or len(scheme.genes) == 1 else len(scheme.genes) / scheme.n_units
+    if lost > 0.1:
+        raise InputError(
+            f"resample: the genes have {1 / lost:.1f} sites on average, so resampling within them "
+            "would understate the variance. Resample sites or genes, or give longer genes."
+        )
+    note = f"With only {scheme.n_units} {unit}s to resample, all values are rough."
+    return [note] * (scheme.n_units < FEW_UNITS)
+
+
+@contextmanager
+def running(
+    seed: int | None,
+    threads: int | None,
+    progress: Progress | None,
+    scheduler: Any = None,
+    checkpoint: Checkpoints = None,
+    request: Mapping[str, Any] | None = None,
+) -> Iterator[Runner]:
+    """Give an analysis its runner, and hold BLAS to one thread so that its sums are repeatable.
+
+    ``request`` has the arguments of the analysis, by which its checkpoint is recognised.
+    """
+    drawn = seed is None
+    seed = secrets.randbelow(2**31) if drawn else whole_number("seed", seed, 0, 2**64 - 1)
+    if threads is None:
+        affinity = getattr(os, "sched_getaffinity", None)
+        threads = len(affinity(0)) if affinity else os.cpu_count() or 1
+    threads = whole_number("threads", threads, 1, options.MAX_THREADS)
+    with ExitStack() as stack:
+        saved = open_checkpoint(checkpoint, request or {}, seed, drawn=drawn)
+        if saved:
+            seed = stack.enter_context(closing(saved)).seed
+        workers = None if scheduler is None else _workers(scheduler, threads, stack)
+        stack.enter_context(threadpool_limits(1, user_api="blas"))
+        yield Runner(seed, threads, progress, workers, saved)
+
+
+def _workers(scheduler: Any, threads: int, stack: ExitStack) -> Workers:
+    if (isinstance(scheduler, str) and scheduler.strip()) or hasattr(
+        scheduler, "scheduler_address"
+    ):
+        scheduler = stack.enter_context(connected(scheduler))
+    if hasattr(scheduler, "get_executor"):
+        return DaskWorkers(scheduler)
+    if not hasattr(scheduler, "submit"):
+        raise InputError(
+            f"scheduler: give an address, a Dask client or an executor, not {scheduler!r}."
+        )
+    return ExecutorWorkers(scheduler, threads)

@@ -1,0 +1,1 @@
+"""The `test` command: which trees, and which of their clades, do the data reject?"""

@@ -1,0 +1,174 @@
+"""Reads and checks what a topology test is given."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cladeconf import options
+from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.checks import paths_in
+from cladeconf.analyses.inputs.site_order import as_aligned
+from cladeconf.analyses.test.comparison import Comparison
+from cladeconf.data.site_likelihoods import SiteLikelihoods
+from cladeconf.data.tree import Tree
+from cladeconf.errors import InputError, name_some
+from cladeconf.formats.alignments import looks_like_alignment
+from cladeconf.formats.partitions import read_partitions
+from cladeconf.formats.sitelh import read_site_likelihoods, site_likelihoods_from_object
+from cladeconf.formats.tables.delimited import numbered_from_one
+from cladeconf.formats.trees import is_tree_file, read_trees
+
+
+def is_alignment(source: Any, *, expected: bool) -> bool:
+    """Tell sequences from site likelihoods. A pipe cannot be looked at, and is as expected."""
+    if isinstance(source, Iterator):
+        return expected
+    if paths := paths_in(source):
+        if len(paths) == 1 and not Path(paths[0]).is_file():
+            return expected
+        return len(paths) == 1 and looks_like_alignment(paths[0])
+    items = source.values() if isinstance(source, Mapping) else source
+    first = (
+        next(iter(items), None)
+        if isinstance(items, Iterable) and not hasattr(items, "shape")
+        else None
+    )
+    return hasattr(first, "seq") or (isinstance(source, Mapping) and hasattr(first, "upper"))
+
+
+def read_contest(
+    source: Any, trees: Any, partitions: checks.Path | None, site_order: str | None
+) -> Comparison:
+    """Return the trees whose site likelihoods another program has computed."""
+    likelihoods, parts = _load_likelihoods(source), None
+    topologies, notes = ([], []) if trees is None else _load_topologies(trees, likelihoods.names)
+    if partitions is not None:
+        parts = read_partitions(partitions, likelihoods.n_sites)
+        likelihoods, order = as_aligned(
+            likelihoods, paths_in(source), parts, partitions, site_order
+        )
+        notes.append(order)
+    described = {
+        "files": paths_in(source),
+        "format": likelihoods.source,
+        "n_items": len(topologies[0].taxa) if topologies else likelihoods.n_trees,
+        "n_units": likelihoods.n_sites,
+        "n_genes": len(parts.names) if parts else 0,
+    }
+    settings = {"site_order": site_order} if site_order else {}
+    named = replace(likelihoods, names=tuple(_tree_names(likelihoods.names, topologies)))
+    return Comparison(named, topologies, parts, described, settings=settings, notes=notes)
+
+
+def check_tree_count(count: int, where: str) -> None:
+    """Refuse too few trees to compare, or too many."""
+    if count < 2:
+        raise InputError(
+            f"{where}: there is only one tree, and a topology test compares at least two. Give "
+            "all the candidates."
+        )
+    if count > options.MAX_CANDIDATE_TREES:
+        raise InputError(
+            f"{where}: {count:,} trees are more than the limit of "
+            f"{options.MAX_CANDIDATE_TREES:,}. Leave out those far behind the best."
+        )
+
+
+def _load_likelihoods(source: Any) -> SiteLikelihoods:
+    """Return the site log-likelihoods of at least two trees."""
+    paths = paths_in(source)
+    likelihoods = read_site_likelihoods(paths) if paths else site_likelihoods_from_object(source)
+    where = name_some(paths) or "site likelihoods"
+    check_tree_count(likelihoods.n_trees, where)
+    if likelihoods.n_sites < 2:
+        raise InputError(f"{where}: there is only one site. Give the value of every site.")
+    return likelihoods
+
+
+def _load_topologies(source: Any, names: Sequence[str]) -> tuple[list[Tree], list[str]]:
+    """Return one topology for each named tree, all on the same taxa, and notes."""
+    trees = read_trees(source)
+    where = os.fspath(source) if is_tree_file(source) else "trees"
+    if len(trees) != len(names):
+        raise InputError(
+            f"{where}: there are {len(trees)} trees here, but site likelihoods for {len(names)}. "
+            "Give the tree file from which the likelihoods were computed."
+        )
+    first = set(trees[0].taxa)
+    for number, tree in enumerate(trees, start=1):
+        if differing := first.symmetric_difference(tree.taxa):
+            raise InputError(
+                f"{where}: trees 1 and {number} do not have the same taxa; only one of them has "
+                f"{name_some(sorted(differing))}. Likelihoods compare only on one set of taxa."
+            )
+    return _paired(trees, names, where)
+
+
+def _paired(trees: list[Tree], names: Sequence[str], where: str) -> tuple[list[Tree], list[str]]:
+    """Pair by name if all the names agree, and by position only if no name speaks against it."""
+    labels = [tree.name for tree in trees]
+    exact = set(labels) == set(names)
+    own, wanted = (list(side if exact else map(_loosely, side)) for side in (labels, names))
+    places = {name: place for place, name in enumerate(wanted)}
+    moved = [
+        place for place, name in enumerate(own) if name in places and name and name != wanted[place]
+    ]
+    if not moved:
+        differing = [
+            f"{name} with {label}"
+            for name, label in zip(names, labels, strict=True)
+            if label and _loosely(label) != _loosely(name)
+        ]
+        if not differing or is_numbering(names):
+            return trees, []
+        return trees, [
+            "The likelihoods and the trees have different names, and were paired by position: "
+            f"{name_some(differing)}."
+        ]
+    if is_numbering(names):
+        raise InputError(
+            f"{where}: tree {moved[0] + 1} is named {labels[moved[0]]}, and the likelihoods are "
+            "only numbered, so they could be paired by position or by number. Put the trees in "
+            "the order of the likelihoods, with names that are not numbers or with none."
+        )
+    if len(places) == len(names) and set(own) == places.keys():
+        by_name = dict(zip(own, trees, strict=True))
+        note = "The trees are in another order than their likelihoods, and were paired by name."
+        return [by_name[name] for name in wanted], [note]
+    strangers = [
+        label or "(no name)" for label, name in zip(labels, own, strict=True) if name not in places
+    ]
+    lacking = [names[places[name]] for name in sorted(places.keys() - set(own))]
+    raise InputError(
+        f"{where}: {labels[moved[0]]} is tree {moved[0] + 1} here but tree "
+        f"{places[own[moved[0]]] + 1} of the likelihoods, so the order does not pair them, and "
+        f"nor do the names: only the trees have {name_some(strangers) or 'a name twice'}, and "
+        f"only the likelihoods {name_some(lacking) or 'a name twice'}. Spell the names alike."
+    )
+
+
+def _loosely(name: str) -> str:
+    """Return a name without what typing changes: letter case, separators and leading zeros."""
+    words = re.findall(r"\d+|[^\W\d_]+", name.casefold())
+    return " ".join(word.lstrip("0") or "0" for word in words)
+
+
+def is_numbering(names: Sequence[str]) -> bool:
+    """Say whether names only count the trees."""
+    return all(name == str(number) for number, name in enumerate(names, start=1))
+
+
+def own_names(trees: Sequence[Tree]) -> list[str]:
+    """Return the trees' names in their file or, if those do not tell them apart, numbers."""
+    return _tree_names(numbered_from_one(len(trees)), trees)
+
+
+def _tree_names(names: Sequence[str], trees: Sequence[Tree]) -> list[str]:
+    """Return the likelihoods' names for the trees or, if they have none, the tree file's."""
+    labels = [tree.name for tree in trees]
+    if is_numbering(names) and all(labels) and len(set(labels)) == len(names):
+        return labels
+    return list(names)

@@ -1,0 +1,166 @@
+"""Topology tests: which trees, and which of their clades, do the data reject?"""
+
+from dataclasses import replace
+from typing import Any
+
+from cladeconf import options
+from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.sequences import load_sequences
+from cladeconf.analyses.inputs.site_order import scheme_beside
+from cladeconf.analyses.measuring import Plan
+from cladeconf.analyses.test import from_likelihoods as topology_input
+from cladeconf.analyses.test.comparison import decide
+from cladeconf.data.splits import TaxonSet
+from cladeconf.errors import InputError
+from cladeconf.execution.runner import Progress
+from cladeconf.formats.substitution import matrix_file
+from cladeconf.results.topology import TopologyResult
+
+
+def topology_test(
+    data: Any,
+    *,
+    trees: Any = None,
+    clade: Any = None,
+    groups: Any = None,
+    model: str | None = None,
+    refit: bool = False,
+    polytomies: str | None = None,
+    data_type: str | None = None,
+    save_sitelh: bool = False,
+    measures: checks.Names | None = None,
+    replicates: int | None = None,
+    scales: str = "wide",
+    fit: str = "ml",
+    acceleration: str = "groups",
+    partitions: checks.Path | None = None,
+    site_order: str | None = None,
+    resample: str = "sites",
+    outgroup: checks.Names | None = None,
+    level: float = options.DEFAULT_LEVEL,
+    seed: int | None = None,
+    threads: int | None = None,
+    scheduler: Any = None,
+    checkpoint: checks.Checkpoints = None,
+    progress: Progress | None = None,
+) -> TopologyResult:
+    """Test candidate trees, and their clades, from an alignment or its site likelihoods.
+
+    Every value is p(H), where H is that the tree (or a tree with the clade) is the best of the
+    candidates: small rejects H. Nothing can be learnt about trees that are not in the list, so
+    a clade's support is too high if a good rival is missing.
+
+    Parameters
+    ----------
+    data
+        Site log-likelihoods: a file, a list of files, or a matrix (an array, a data frame or a
+        mapping from each tree's name to its values). Or an alignment, as for `clade_support`,
+        with one of ``trees``, ``clade`` and ``groups``.
+    trees
+        The topologies: a file or Newick strings, in the order of any site likelihoods.
+    clade
+        Search with and without this group of taxa, or each of a list or file of groups.
+    groups
+        Test every arrangement of these groups: a file, or a mapping from names to taxa.
+    model, data_type
+        The model of substitution; by default ``GTR+F+G4`` for DNA and ``LG+G4`` for protein.
+    refit
+        Estimate the model's parameters on each tree, and not on the best one for all.
+    polytomies
+        With an alignment, a multifurcating tree is a constraint whose best resolution is tested
+        (``resolve``, the default), or is tested as it is (``hard``).
+    save_sitelh
+        Keep the site log-likelihoods, for `TopologyResult.to_sitelh` and for saving.
+    measures
+        Any of ``bp bayes au au2 si efron dbp dau kh wkh sh wsh elw pp``, as a list or with
+        commas. By default, all but ``bayes`` and ``efron``.
+    replicates
+        For each scale; 10,000 by default.
+    scales
+        ``wide``, or ``narrow`` for the grid and the two-parameter fit of CONSEL and IQ-TREE.
+    fit
+        Fit the scaling law by maximum likelihood (``ml``) or weighted least squares (``wls``).
+    acceleration
+        Efron's a, from three ``groups`` of replicates or, as first published, boundary ``points``.
+    partitions
+        A NEXUS or RAxML file of genes. It adds a table of genes, each with its own parameters.
+    site_order
+        How site likelihoods are listed: as in the ``alignment``, or gene after gene as in the
+        ``partitions``. By default, as in IQ-TREE's scheme file beside them, if there is one.
+    resample
+        ``sites``, ``within-genes``, ``genes`` or ``genes-then-sites``.
+    outgroup
+        Name each clade by its side without these taxa, and not by its smaller side.
+    level
+        A tree or clade is rejected if its p-value is below this.
+    seed
+        Drawn and recorded if absent. The same seed gives the same result on any threads.
+    threads
+        By default, the cores that the process may use.
+    scheduler
+        Run the blocks elsewhere: on a Dask scheduler's address, a Dask client or cluster, or any
+        `concurrent.futures` executor.
+    checkpoint
+        A folder in which finished blocks are saved. The same call goes on from them.
+    progress
+        Called with a stage's name, the blocks done and the blocks in all.
+
+    Raises
+    ------
+    InputError
+        If a file or an option cannot be used.
+    """
+    request = dict(locals(), analysis="test", matrix=matrix_file(model))
+    request["scheme"] = list(map(scheme_beside, checks.paths_in(data)))
+    chosen = checks.measure_list(measures, options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
+    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
+    level = checks.significance_level(level)
+    if polytomies is not None:
+        polytomies = checks.choice("polytomies", polytomies, options.POLYTOMIES)
+    if site_order is not None:
+        site_order = checks.choice("site_order", site_order, options.SITE_ORDERS)
+        if partitions is None:
+            raise InputError("site_order: this is about the genes; give a file with --partitions.")
+    for_alignments = {
+        "clade": clade,
+        "groups": groups,
+        "model": model,
+        "data-type": data_type,
+        "refit": refit or None,
+        "polytomies": polytomies,
+    }
+    given = [name for name, value in for_alignments.items() if value is not None]
+
+    with checks.running(seed, threads, progress, scheduler, checkpoint, request) as runner:
+        if topology_input.is_alignment(data, expected=bool(given)):
+            from cladeconf.analyses.test.from_alignment import computed_contest
+
+            if site_order == "partitions":
+                raise InputError("site_order: this is for site likelihoods, not for an alignment.")
+            source = next(iter(checks.paths_in(data)), data)
+            sequences = load_sequences(source, data_type, partitions, resample, model_by_gene=True)
+            resample = sequences.resample
+            if outgroup is not None:
+                checks.taxon_group("outgroup", outgroup, TaxonSet(sequences.alignment.taxa))
+            contest = computed_contest(
+                sequences,
+                runner,
+                trees=trees,
+                clade=clade,
+                arranged=groups,
+                model=model,
+                refit=refit,
+                polytomies=polytomies or options.POLYTOMIES[0],
+            )
+            contest.notes.extend(sequences.reading_notes)
+        elif given:
+            raise InputError(f"{given[0]}: this needs one alignment, and not site likelihoods.")
+        elif outgroup is not None and trees is None:
+            raise InputError("outgroup: the taxa are known only from the topologies; give --trees.")
+        else:
+            resample = checks.scheme_name(resample, partitions is not None)
+            contest = topology_input.read_contest(data, trees, partitions, site_order)
+        result = decide(
+            contest, plan, resample, outgroup, level, runner, by_default=measures is None
+        )
+    return replace(result, site_likelihoods=contest.likelihoods.values if save_sitelh else None)

@@ -1,0 +1,1 @@
+"""Dendrograms of a table's items."""

@@ -1,0 +1,280 @@
+"""Pairwise distances of sequences under many weightings of the patterns at once."""
+
+from collections import Counter
+
+import numpy as np
+
+from cladeconf.arrays import Floats, Ints
+from cladeconf.builders.distance import pair_counts
+from cladeconf.builders.distance.models import HAMMING, LOGARITHMS, PARALINEAR, DistanceModel
+from cladeconf.builders.joining import triangle_size
+from cladeconf.data.alignment import Alignment
+from cladeconf.jit import kernel, vector_kernel, vector_step
+
+SATURATED, DISJOINT = "saturated", "with no site in common"
+SATURATED_MARK, DISJOINT_MARK = -1.0, -2.0
+LARGEST_DISTANCE = 100.0
+LANES = 128
+MEMORY = 2**28
+
+f32 = np.float32
+
+
+class PairDistances:
+    """The distances of an alignment under a model. Gaps and ambiguities are deleted pairwise.
+
+    Attributes
+    ----------
+    order
+        The taxa in the order in which the distances list them.
+    lanes
+        How many replicates are best computed together.
+    """
+
+    def __init__(self, alignment: Alignment, model: DistanceModel) -> None:
+        self.model, missing = model, len(alignment.states)
+        codes = np.minimum(alignment.codes, missing)
+        self.order = pair_counts.neighbourly_order(codes)
+        codes = codes[self.order]
+        tables = model.statistics()[:, :missing, :missing]
+        self.complete = bool(codes.max() < missing)
+        if not self.complete:
+            tables = np.concatenate([tables, np.ones_like(tables[:1])])
+        self.changes = pair_counts.list_changes(codes, np.pad(tables, ((0, 0), (0, 1), (0, 1))))
+        self.state_counts = np.array(
+            [np.sum(codes == s, axis=0) for s in range(missing)], dtype=f32
+        )
+        self.lanes = int(np.clip(MEMORY // (4 * triangle_size(len(codes))), 1, LANES))
+
+    def marked(self, weights: Floats) -> tuple[Floats, Ints]:
+        """Return a row of distances for each row of weights, and how many of each are marks."""
+        totals = self.state_counts @ weights.T.astype(f32)
+        terms = self.model.terms(totals / np.maximum(totals.sum(axis=0), 1e-30))
+        distances = np.empty((len(weights), triangle_size(len(self.order))), dtype=f32)
+        tables, merged, taxa, moves, jobs, starts = self.changes
+        whole, sites = pair_counts.column_weights(weights, merged)
+        form, shape = self.model.form, self.model.shape
+        n_marks = _distances(
+            whole,
+            sites,
+            tables,
+            taxa,
+            moves,
+            jobs,
+            starts,
+            form,
+            terms,
+            shape,
+            self.complete,
+            distances,
+        )
+        return distances, n_marks
+
+    def __call__(self, weights: Floats) -> tuple[Floats, Counter[str]]:
+        """Return distances with the undefined ones filled in, and how many those were."""
+        distances, n_marks = self.marked(weights)
+        events: Counter[str] = Counter()
+        for row in np.flatnonzero(n_marks):
+            saturated = _fill_in(distances[row], len(self.order))
+            events.update({SATURATED: saturated, DISJOINT: int(n_marks[row]) - saturated})
+        return distances, +events
+
+
+@vector_kernel
+def _distances(
+    weights: Ints,
+    sites: Ints,
+    tables: Ints,
+    taxa: Ints,
+    moves: Ints,
+    jobs: Ints,
+    job_starts: Ints,
+    form: int,
+    terms: Floats,
+    shape: float,
+    complete: bool,
+    distances: Floats,
+) -> Ints:
+    """Add up the counts of `pair_counts` one sequence at a time, and turn them into distances."""
+    n, lanes, n_counts = len(job_starts) - 1, len(sites), len(tables)
+    # ``counts`` holds the pairs (i, 0..i) of the present i; ``steps`` what row i adds to row i - 1.
+    counts = np.zeros((n, n_counts, lanes), dtype=np.int32)
+    # Each count's steps lie together, so that those being added to stay in the cache.
+    steps = np.zeros((n_counts, n, lanes), dtype=np.int32)
+    running, n_marks = np.empty((n_counts, lanes), np.int32), np.zeros(lanes, np.int32)
+    shares, row = np.empty((2, lanes), f32), np.empty((n, lanes), f32)
+    for i in range(n):
+        _pair_changes(
+            jobs[job_starts[i] : job_starts[i + 1]], weights, tables, taxa, moves, i, steps
+        )
+        running[:] = 0
+        for j in range(i):
+            for count in range(n_counts):
+                _advance(steps[count, j], running[count], counts[j, count])
+        # The pair (i, i) follows from (i - 1, i - 1), which is kept in the last row.
+        for count in range(n_counts):
+            _add(steps[count, i], 1, counts[n - 1, count])
+            for lane in range(lanes):
+                counts[i, count, lane], steps[count, i, lane] = counts[n - 1, count, lane], 0
+        for j in range(i):
+            _formula(
+                counts[j], sites if complete else counts[j, -1], form, terms, shape, shares, row[j]
+            )
+            for lane in range(lanes):
+                n_marks[lane] += row[j, lane] < 0
+        for lane in range(lanes):
+            target = distances[lane, i * (i - 1) // 2 :]
+            for j in range(i):
+                target[j] = row[j, lane]
+    return n_marks
+
+
+@vector_step
+def _pair_changes(
+    jobs: Ints, weights: Ints, tables: Ints, taxa: Ints, moves: Ints, i: int, steps: Ints
+) -> None:
+    for job in range(len(jobs)):
+        count, column, move, start, stop = (
+            jobs[job, 0],
+            jobs[job, 1],
+            jobs[job, 2],
+            jobs[job, 3],
+            jobs[job, 4],
+        )
+        weight, old, new = weights[column], tables[count, move >> 8], tables[count, move & 255]
+        for other in range(np.uint64(start), np.uint64(stop)):
+            before, after = np.uint8(moves[other] >> 8), np.uint8(moves[other])
+            factor = new[after] - new[before] - old[after] + old[before]
+            if factor:
+                _add(weight, factor, steps[count, taxa[other]])
+        if jobs[job, 5]:
+            _add(weight, jobs[job, 5], steps[count, i])
+
+
+@vector_step
+def _add(source: Ints, factor: int, target: Ints) -> None:
+    for lane in range(len(target)):
+        target[lane] += np.int32(factor) * source[lane]
+
+
+@vector_step
+def _advance(steps: Ints, running: Ints, counts: Ints) -> None:
+    for k in range(len(steps)):
+        running[k] += steps[k]
+        counts[k] += running[k]
+        steps[k] = 0
+
+
+@vector_step
+def _formula(
+    counts: Ints, sites: Ints, form: int, terms: Floats, shape: float, work: Floats, out: Floats
+) -> None:
+    """Turn one pair's counts into its distance in each lane, or into a mark."""
+    lanes, x, unit = len(out), work[-1], work[-2]
+    for lane in range(lanes):
+        unit[lane] = f32(1) / f32(max(sites[lane], 1))
+        out[lane] = f32(counts[0, lane]) * unit[lane] if form == HAMMING else f32(0)
+    if form == LOGARITHMS:
+        for term in terms:
+            for lane in range(lanes):
+                x[lane] = 0
+            for count in range(len(term) - 1):
+                for lane in range(lanes):
+                    x[lane] += term[count, lane] * f32(counts[count, lane]) * unit[lane]
+            _add_logarithm(x, term[-1], shape, out)
+    elif form != HAMMING:
+        for lane in range(lanes):
+            out[lane] = _determinant_distance(counts, lane, sites[lane], form == PARALINEAR)
+    for lane in range(lanes):
+        value = out[lane] if out[lane] < LARGEST_DISTANCE else f32(SATURATED_MARK)
+        out[lane] = value if sites[lane] > 0 else f32(DISJOINT_MARK)
+
+
+@vector_step
+def _add_logarithm(x: Floats, factors: Floats, shape: float, out: Floats) -> None:
+    """Add factor * -log(1 - x), or its gamma form. The library's log would not vectorise."""
+    for lane in range(len(x)):
+        rest = max(f32(1) - x[lane], f32(1e-6))
+        exponent = np.int32(f32(rest).view(np.int32) - 0x3F3504F3) >> 23
+        mantissa = np.int32(f32(rest).view(np.int32) - (exponent << 23)).view(f32)
+        # Taking x itself keeps the precision of small distances.
+        deficit = x[lane] if exponent == 0 else f32(1) - mantissa
+        t = deficit / (f32(2) - deficit)
+        square = t * t
+        series = f32(2) + square * (
+            f32(2 / 3) + square * (f32(2 / 5) + square * (f32(2 / 7) + square * f32(2 / 9)))
+        )
+        out[lane] += f32(0) if rest > f32(1e-6) else f32(1e6)
+        x[lane] = t * series - f32(exponent) * f32(0.6931471805599453)
+    if shape > 0:
+        for lane in range(len(x)):
+            small = min(x[lane] / f32(shape), f32(20)) / f32(256)
+            growth = small * (
+                f32(1) + small * (f32(1 / 2) + small * (f32(1 / 6) + small * f32(1 / 24)))
+            )
+            for _ in range(8):
+                growth *= f32(2) + growth
+            x[lane] = f32(shape) * growth
+    for lane in range(len(x)):
+        out[lane] += factors[lane] * x[lane]
+
+
+@vector_step
+def _determinant_distance(counts: Ints, lane: int, sites: int, paralinear: bool) -> float:
+    """LogDet (Lockhart et al. 1994), or the paralinear distance (Lake 1994)."""
+
+    def cell(row: int, column: int) -> float:
+        return float(counts[4 * row + column, lane]) / max(sites, 1)
+
+    def minor(row: int, left: int, right: int) -> float:
+        return cell(row, left) * cell(row + 1, right) - cell(row, right) * cell(row + 1, left)
+
+    determinant = (
+        minor(0, 0, 1) * minor(2, 2, 3)
+        - minor(0, 0, 2) * minor(2, 1, 3)
+        + minor(0, 0, 3) * minor(2, 1, 2)
+        + minor(0, 1, 2) * minor(2, 0, 3)
+        - minor(0, 1, 3) * minor(2, 0, 2)
+        + minor(0, 2, 3) * minor(2, 0, 1)
+    )
+    if determinant < 1e-15:
+        return LARGEST_DISTANCE
+    margins = 1.0
+    for k in range(4):
+        own = cell(k, 0) + cell(k, 1) + cell(k, 2) + cell(k, 3)
+        other = cell(0, k) + cell(1, k) + cell(2, k) + cell(3, k)
+        margins *= own * other if paralinear else 1 / 16
+    return max(float(np.log(np.sqrt(margins) / determinant)) / 4, 0.0)
+
+
+@kernel
+def _fill_in(distances: Floats, n: int) -> int:
+    """Replace the marks, and return how many were of saturated pairs.
+
+    A saturated pair gets the largest defined distance. A pair with no site in common gets the
+    least, over third sequences, of the larger distance to it (De Soete 1984).
+    """
+    largest, n_saturated = max(distances.max(), f32(0)), 0
+    for pair in range(len(distances)):
+        if distances[pair] == SATURATED_MARK:
+            distances[pair] = largest if largest > 0 else 1
+            n_saturated += 1
+    if distances.min() < 0:
+        known = np.full((n, n), largest, dtype=f32)
+        for i in range(n):
+            for j in range(i):
+                if distances[i * (i - 1) // 2 + j] >= 0:
+                    known[i, j] = known[j, i] = distances[i * (i - 1) // 2 + j]
+        for i in range(n):
+            for j in range(i):
+                if distances[i * (i - 1) // 2 + j] < 0:
+                    distances[i * (i - 1) // 2 + j] = _least_larger(known[i], known[j])
+    return n_saturated
+
+
+@vector_kernel
+def _least_larger(first: Floats, second: Floats) -> float:
+    least = max(first[0], second[0])
+    for k in range(len(first)):
+        least = min(least, max(first[k], second[k]))
+    return float(least)

@@ -1,0 +1,125 @@
+"""Seeded blocks of work."""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import repeat
+from typing import TypeVar
+
+import numpy as np
+
+from cladeconf.execution.checkpoint import KEY_BYTES, Checkpoint
+from cladeconf.execution.digests import structure_digest
+from cladeconf.execution.dispatch import Done, Threads, Workers, in_order
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+Progress = Callable[[str, int, int], None]
+"""Called with the name of a stage, the blocks that are done and the blocks in all."""
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs blocks of work. A block's random stream depends on the seed, its stage and its number,
+    and results come back in order, so neither threads, a cluster nor resuming can change an answer.
+
+    Attributes
+    ----------
+    workers
+        Those that take the place of the threads.
+    """
+
+    seed: int
+    threads: int = 1
+    progress: Progress | None = None
+    workers: Workers | None = None
+    checkpoint: Checkpoint | None = None
+
+    def about(self, *subject: int) -> "Runner":
+        """Return a runner with streams of its own for a subject, wherever that comes in a list."""
+        digest = hashlib.sha256(b",".join(b"%x" % number for number in (self.seed, *subject)))
+        return replace(self, seed=int.from_bytes(digest.digest()[:8]))
+
+    def rng(self, stage: str, block: int = 0) -> np.random.Generator:
+        """Return the stream of one block."""
+        return _stream(self.seed, stage, block)
+
+    def map(
+        self,
+        stage: str,
+        work: Callable[[np.random.Generator, Item], Outcome],
+        items: Sequence[Item],
+    ) -> Iterator[Outcome]:
+        """Yield ``work(rng, item)`` for each item, in order.
+
+        The work and the items must pickle, and the outcomes be such as `records` can save.
+        """
+        jobs = zip(self._keys(stage, work, items), enumerate(items), strict=False)
+        seeded = partial(_run_block, work, self.seed, stage)
+        yield from self.run(stage, seeded, jobs, len(items), self._save)
+
+    def run(
+        self,
+        stage: str,
+        work: Callable[[Item], Outcome],
+        jobs: Iterable[tuple[bytes, Item]],
+        n_jobs: int,
+        save: Callable[[bytes, Done], None],
+        lookahead: int = 3,
+    ) -> Iterator[Outcome]:
+        """Do jobs that have their own keys, and need no stream, as `in_order` describes."""
+        workers = self.workers or (Threads(self.threads) if self.threads > 1 else None)
+        begun = False
+
+        def finish(key: bytes, done: Done) -> None:
+            nonlocal begun
+            begun = True
+            save(key, done)
+
+        outcomes = in_order(
+            work, jobs, n_jobs, workers if n_jobs > 1 else None, self.checkpoint, finish, lookahead
+        )
+        for count, outcome in enumerate(outcomes, start=1):
+            # What a checkpoint gives at once says nothing of the time that is left.
+            if self.progress and begun:
+                self.progress(stage, count, n_jobs)
+            yield outcome
+
+    def _keys(self, stage: str, work: object, items: Sequence[object]) -> Iterator[bytes]:
+        if not self.checkpoint:
+            return repeat(b"")
+        whole = structure_digest((next(self.checkpoint.stages), stage, work, items))
+        digests = (hashlib.sha256(whole + b"%d" % block) for block in range(len(items)))
+        return (digest.digest()[:KEY_BYTES] for digest in digests)
+
+    def _save(self, key: bytes, done: Done) -> None:
+        if self.checkpoint:
+            self.checkpoint.save(key, done.outcome, done.seconds)
+
+
+def _stream(seed: int, stage: str, block: int) -> np.random.Generator:
+    key = (zlib.crc32(stage.encode()), block)
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+
+
+def _run_block(
+    work: Callable[[np.random.Generator, Item], Outcome],
+    seed: int,
+    stage: str,
+    job: tuple[int, Item],
+) -> Outcome:
+    return work(_stream(seed, stage, job[0]), job[1])
+
+
+def block_sizes(total: int, largest: int) -> list[int]:
+    """Divide a total into blocks of one size, and what is left."""
+    n_full, rest = divmod(total, largest)
+    return [largest] * n_full + [rest] * (rest > 0)
+
+
+def blocks_of(items: Sequence[Item], largest: int) -> list[Sequence[Item]]:
+    """Divide items as `block_sizes` divides their number."""
+    return [items[at : at + largest] for at in range(0, len(items), largest)]

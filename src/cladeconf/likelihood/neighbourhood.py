@@ -1,0 +1,101 @@
+"""The moves around a fitted tree, with what each does to the likelihood of every pattern."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import compress
+
+import numpy as np
+
+from cladeconf.arrays import Bools, Floats
+from cladeconf.data.rearrangements import Links, Move, MoveTable, Rearrangements
+from cladeconf.execution.runner import Runner, blocks_of
+from cladeconf.likelihood.alignment import Fit, ModelledAlignment
+from cladeconf.likelihood.engine import Engine
+
+TOLERANCE = 0.02
+MOVES_PER_BLOCK = 64
+
+
+class Neighbourhood:
+    """Moves, each with the lengths in and around its region fitted to the data.
+
+    Attributes
+    ----------
+    leads
+        By move and pattern, the log-likelihood after the move less that before.
+    """
+
+    def __init__(self, data: ModelledAlignment, centre: Fit) -> None:
+        self.data, self.centre = data, centre
+        self.tree = Rearrangements(data.taxa, centre.branches)
+        self.moves: list[Move] = []
+        self.links: list[Links] = []
+        self.leads: Floats = np.empty((0, len(data.counts)), dtype=np.float32)
+
+    def add(self, moves: Iterable[Move], runner: Runner, stage: str) -> None:
+        """Fit those of some moves that are new."""
+        # Moves in one place follow each other, and so share most partial likelihoods.
+        new = sorted({*moves} - {*self.moves}, key=lambda move: [*map(sorted, move)])
+        blocks = blocks_of(new, MOVES_PER_BLOCK)
+        fitted = list(runner.map(stage, partial(_fit, self.data, self.centre, self.tree), blocks))
+        # New lists, so that a shallow copy can be extended without changing the original.
+        self.moves = self.moves + new
+        self.links = self.links + [each for links, _ in fitted for each in links]
+        self.leads = np.concatenate([self.leads, *(leads for _, leads in fitted)])
+
+    def add_trees(self, trees: Iterable[frozenset[int]], runner: Runner, stage: str) -> None:
+        """Fit the moves that lead to other binary trees."""
+        self.add((move for tree in {*trees} for move in self.tree.moves_to(tree)), runner, stage)
+
+    def keep(self, places: Sequence[int]) -> None:
+        """Drop all moves but some."""
+        self.moves, self.links = [self.moves[i] for i in places], [self.links[i] for i in places]
+        self.leads = self.leads[places]
+
+    @property
+    def gains(self) -> Floats:
+        """What each move gains on the data themselves."""
+        return np.array([row @ self.data.counts for row in self.leads])
+
+    @property
+    def spreads(self) -> Floats:
+        """About the standard deviation of each gain, over resamples of the sites."""
+        return np.sqrt([row**2 @ self.data.counts for row in self.leads], dtype=np.float64)
+
+    def has_empty_branch(self, place: int) -> bool:
+        """Say whether one of a move's new branches was fitted to no length."""
+        slots, _, lengths = self.links[place]
+        new = np.isin(slots, [self.tree.slot[split] for split in self.moves[place].removed])
+        return not self.data.without_empty(lengths[new]).all()
+
+    def tree_after(self, chosen: Bools) -> frozenset[int]:
+        """Return the splits of the centre after some moves with disjoint regions."""
+        splits = self.centre.topology
+        for move in compress(self.moves, chosen):
+            splits = move.on(splits)
+        return splits
+
+    def table(self) -> MoveTable:
+        return MoveTable.of(self.tree, self.moves, self.links)
+
+
+def _fit(
+    data: ModelledAlignment,
+    centre: Fit,
+    tree: Rearrangements,
+    _: np.random.Generator,
+    moves: Sequence[Move],
+) -> tuple[list[Links], Floats]:
+    engine = Engine(data, centre.values)
+    engine.set_tree(tree.back, tree.lengths)
+    before, links = engine.sites(), []
+    leads = np.empty((len(moves), len(before)), dtype=np.float32)
+    for move, row in zip(moves, leads, strict=True):
+        back, lengths = tree.back.copy(), tree.lengths.copy()
+        top = tree.slot[tree.region(move)[-1]]
+        slots = np.array([*tree.apply(move, back, lengths), top], dtype=np.int32)
+        engine.set_tree(back, lengths)
+        engine.smooth(TOLERANCE, slots)
+        row[:] = engine.sites(top) - before
+        links.append(Links(slots[:-1], back[slots[:-1]], engine.state.lengths[slots[:-1]]))
+    return links, leads

@@ -1,0 +1,89 @@
+"""Replicate trees without a search: each takes the moves that its resampled sites favour.
+
+This is RELL (Kishino, Miyata & Hasegawa 1990) over every combination of the moves around the best
+tree, on the assumption that moves in separate regions add up.
+"""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from cladeconf.arrays import Bools, Floats, Ints
+from cladeconf.data.forest import Forest
+from cladeconf.data.rearrangements import Move, best_combinations, combine
+from cladeconf.execution.runner import Runner
+from cladeconf.likelihood.neighbourhood import Neighbourhood
+from cladeconf.likelihood.ties import walk_plateaus
+from cladeconf.resampling.pools import PooledSums
+from cladeconf.resampling.schemes import Scheme
+
+# Fitting leaves differences this small between trees that the data cannot tell apart.
+TIED = 0.02
+# Smaller resamples have their trees too far from the data's own for a list of moves to hold them.
+LARGEST_SCALE = 2.1
+PILOT_SCALES, PILOT_REPLICATES = (1, 2), 500
+# The wins in a pilot that make it worth trying the moves beside one.
+PROMISING = 3
+MOST_ROUNDS = 4
+MOVES_PER_TAXON = 8
+# Each move takes a number for each site, and for each row of the pools and of a block's sums.
+MOST_VALUES, POOL_ROWS = 2**28, 20_000
+
+
+class Rell:
+    """Turns the gain of each move, in each replicate, into trees."""
+
+    def __init__(self, around: Neighbourhood, scheme: Scheme) -> None:
+        self.data, self.leads, self.table = around.data, around.leads, around.table()
+        self.back, self.lengths = around.tree.back, around.tree.lengths
+        self.pooled = PooledSums.of_patterns(scheme, self.leads.T)
+        self.memory = 4 * POOL_ROWS * len(self.leads)
+
+    def trees(self, rng: np.random.Generator, gains: Floats) -> Forest:
+        # Otherwise the best tree would win every tie, such as where a taxon has no data.
+        noise = 2 * TIED * (rng.random(gains.shape, dtype=np.float32) - np.float32(0.5))
+        chosen = best_combinations(self.table, gains + noise, len(self.data.taxa))
+        return self.data.forest(*combine(self.table, chosen, self.back, self.lengths))
+
+    def pilot(self, rng: np.random.Generator) -> Bools:
+        """Say which moves each of some trial replicates clearly favours."""
+        gains = np.concatenate(self.pooled.draw(rng, PILOT_REPLICATES, PILOT_SCALES))
+        gains -= (TIED * np.diff(self.table.starts)).astype(np.float32)
+        return best_combinations(self.table, gains, len(self.data.taxa))
+
+
+def explore(
+    around: Neighbourhood,
+    seeds: Iterable[frozenset[int]],
+    scheme: Scheme,
+    runner: Runner,
+    stage: str,
+) -> None:
+    """Find the moves that replicates favour, by going on from those that pilot replicates take."""
+    walk_plateaus(around, runner, f"{stage}, plateaus")
+    around.add_trees(seeds, runner, f"{stage}, visited")
+    kept, extended, data = set(around.moves), set[Move](), around.data
+    per_round = min(
+        MOVES_PER_TAXON * max(len(data.taxa), 30),
+        MOST_VALUES // (MOST_ROUNDS * (data.alignment.n_sites + POOL_ROWS)),
+    )
+    for number in range(1, MOST_ROUNDS + 2):
+        pilots = partial(_wins, Rell(around, scheme))
+        wins = np.sum([*runner.map(f"{stage}, pilot {number}", pilots, range(2))], axis=0)
+        kept.update(around.moves[place] for place in np.flatnonzero(wins))
+        known, new = set(around.moves), set[Move]()
+        for place in np.argsort(-wins, kind="stable")[: np.count_nonzero(wins >= PROMISING)]:
+            move = around.moves[place]
+            if move not in extended and len(new) < per_round and number <= MOST_ROUNDS:
+                extended.add(move)
+                new |= {*around.tree.interchanges(move)} - known
+        if not new:
+            break
+        around.add(new, runner, f"{stage}, round {number}")
+    around.keep([place for place, move in enumerate(around.moves) if move in kept])
+
+
+def _wins(rell: Rell, rng: np.random.Generator, _: int) -> Ints:
+    wins: Ints = rell.pilot(rng).sum(axis=0)
+    return wins

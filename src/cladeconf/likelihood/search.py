@@ -1,0 +1,214 @@
+"""The search for the most likely tree.
+
+Climbs start from several parsimony trees. Then, until that stops helping, the best trees are shaken
+by a climb on resampled sites (Vos 2003), and the best one takes over those regions of the others
+in which they are better (Goloboff 1999).
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from cladeconf.arrays import Floats, Ints
+from cladeconf.data.consensus import compatible
+from cladeconf.data.rearrangements import Rearrangements, best_combinations
+from cladeconf.data.topology import Constraints, obeys, to_branches, to_slots
+from cladeconf.execution.runner import Runner
+from cladeconf.likelihood.alignment import Fit, ModelledAlignment
+from cladeconf.likelihood.engine import Engine
+from cladeconf.likelihood.model_fitting import fit_model
+from cladeconf.likelihood.neighbourhood import Neighbourhood
+from cladeconf.parsimony.starts import Starts
+from cladeconf.resampling.problem import Sampler
+
+FIRST_LENGTH = 0.02
+ROUGH, FINE, FINAL = 0.5, 0.01, 0.0005
+# Trees within this of each other are as good as one.
+SAME = 0.05
+CLIMBS = 8
+# For each climb of a round, the rank of the tree that is shaken, and the scale of the resample.
+SHAKES = ((0, 1), (0, 2), (0, 4), (1, 1), (1, 3), (2, 2), (3, 2), (4, 1))
+MOST_ROUNDS = 100
+# Rounds without a gain that end the search: if several starts agree, and at most.
+PATIENCE = (1, 6)
+PATIENCE_SECONDS = 120
+PASSES_PER_CLIMB = 200
+
+
+@dataclass(frozen=True)
+class Found:
+    """The best tree, all the distinct ones at which climbs ended, and how many found the best."""
+
+    best: Fit
+    optima: list[Fit]
+    n_hits: int
+
+    def notes(self, search: str = "the search") -> list[str]:
+        """Say so if the search may have missed the best tree."""
+        if self.n_hits > 1:
+            return []
+        return [
+            f"No two climbs of {search} ended at the best tree, so a better one may exist, and "
+            "another seed may find it."
+        ]
+
+
+class Search:
+    """Searches among the trees that have all ``required`` splits, and not a ``forbidden`` one."""
+
+    def __init__(
+        self, data: ModelledAlignment, required: Sequence[int] = (), forbidden: int = 0
+    ) -> None:
+        self.data, self.required, self.forbidden = data, required, forbidden
+        self.constraints = Constraints.of(data.taxa, required, [forbidden] * bool(forbidden))
+
+    @cached_property
+    def parsimony(self) -> Starts:
+        return Starts(self.data.alignment)
+
+    def run(
+        self,
+        runner: Runner,
+        stage: str,
+        like: Fit | None = None,
+        others: Sequence[frozenset[int]] = (),
+    ) -> Found:
+        """Search. ``like`` and the ``others`` are good trees that need not obey the constraints."""
+        if like is None:
+            engine = self._started(self.parsimony.short_tree(runner.rng(stage), self.data.counts))
+            fit_model(engine, ROUGH)
+            like = engine.fit()
+        optima = list(runner.map(f"{stage}, starts", partial(self._climb, like), range(CLIMBS)))
+        top = max(fit.lnl for fit in optima)
+        agreed = sum(fit.lnl > top - SAME for fit in optima) >= 3
+        affordable = PATIENCE_SECONDS / (2 * CLIMBS * PASSES_PER_CLIMB * self.data.cost)
+        patience = PATIENCE[0] if agreed else int(np.clip(affordable, *PATIENCE))
+        # A tree that trails without the constraints may be the best one under them.
+        changes = ranked(optima)[0].topology - like.topology
+        optima += runner.map(
+            f"{stage}, other starts", partial(self._changed, like, changes), others
+        )
+        best, idle = self._polished(ranked(optima), runner, f"{stage}, fusing"), 0
+        for number in range(1, MOST_ROUNDS):
+            parents = ranked([best, *optima])
+            jobs = [(parents[rank % len(parents)], scale) for rank, scale in SHAKES]
+            name = f"{stage}, round {number}"
+            optima += runner.map(name, partial(self._shake, best.values), jobs)
+            reached = self._polished(ranked([best, *optima[-CLIMBS:]]), runner, f"{name}, fusing")
+            idle = 0 if reached.lnl > best.lnl + SAME else idle + 1
+            best = max(best, reached, key=lambda fit: fit.lnl)
+            if idle >= patience:
+                break
+        n_hits = sum(fit.topology == best.topology or fit.lnl > best.lnl - SAME for fit in optima)
+        return Found(self._with_own_model(best, FINAL), ranked(optima), n_hits)
+
+    def replicate(self, rng: np.random.Generator, values: Floats, weights: Floats) -> Engine:
+        """Search a resample, from a start that knows nothing of the data's own tree."""
+        engine = self._started(self.parsimony.short_tree(rng, weights), values, weights)
+        fit_model(engine, ROUGH)
+        engine.climb(self.constraints)
+        return engine
+
+    def nearby(
+        self, fit: Fit, sampler: Sampler, rng: np.random.Generator, scale: float
+    ) -> frozenset[int]:
+        """Return the tree that a climb on a resample reaches from a tree."""
+        engine = self._engine_at(fit, sampler.draw(rng, sampler.realise(scale), 1)[0])
+        engine.climb(self.constraints)
+        return engine.fit().topology
+
+    def from_splits(self, splits: Iterable[int], like: Fit) -> Fit:
+        """Climb from a tree, with the model and, where it has them, the lengths of another."""
+        engine = Engine(self.data, like.values)
+        back, by_slot = to_slots(self.data.taxa, self._obeying(splits))
+        engine.set_tree(back, np.array([like.branches.get(s, FIRST_LENGTH) for s in by_slot]))
+        return self._climbed(engine)
+
+    def _engine_at(self, fit: Fit, weights: Floats | None = None) -> Engine:
+        engine = Engine(self.data, fit.values, weights)
+        engine.set_branches(fit.branches)
+        return engine
+
+    def _with_own_model(self, fit: Fit, tolerance: float) -> Fit:
+        engine = self._engine_at(fit)
+        fit_model(engine, tolerance)
+        return engine.fit()
+
+    def _started(
+        self, back: Ints, values: Floats | None = None, weights: Floats | None = None
+    ) -> Engine:
+        engine = Engine(
+            self.data, self.data.parameters.start if values is None else values, weights
+        )
+        engine.set_tree(back, np.full(len(back), FIRST_LENGTH))
+        return engine
+
+    def _obeying(self, splits: Iterable[int]) -> frozenset[int]:
+        """Return a binary tree that obeys the constraints, and is otherwise like a given one."""
+        taxa = self.data.taxa
+        kept = {s for s in splits if all(compatible(s, other) for other in self.required)}
+        binary = frozenset(to_slots(taxa, kept.union(self.required))[1])
+        if self.forbidden not in binary:
+            return binary
+        moves = Rearrangements(taxa, dict.fromkeys(binary, 0.0)).interchanges()
+        return next(move for move in moves if self.forbidden in move.removed).on(binary)
+
+    def _climbed(self, engine: Engine) -> Fit:
+        engine.climb(self.constraints)
+        engine.smooth(FINE)
+        return engine.fit()
+
+    def _climb(self, like: Fit, rng: np.random.Generator, number: int) -> Fit:
+        if number == 0:
+            return self.from_splits(like.topology, like)
+        # Every other start is that of a resample, since parsimony may have just one optimum.
+        counts = self.data.counts
+        weights = rng.poisson(counts).astype(np.float64) if number % 2 else counts
+        back = self.parsimony.short_tree(rng, weights)
+        if not obeys(back, self.constraints):
+            back, _ = to_slots(self.data.taxa, self._obeying(to_branches(back, np.ones(len(back)))))
+            back = self.parsimony.short_tree(rng, weights, back, self.constraints)
+        return self._climbed(self._started(back, like.values))
+
+    def _changed(
+        self, like: Fit, changes: frozenset[int], _: np.random.Generator, tree: frozenset[int]
+    ) -> Fit:
+        """Climb from a tree that has been given some other splits."""
+        kept = (s for s in tree if all(compatible(s, change) for change in changes))
+        return self.from_splits(changes.union(kept), like)
+
+    def _shake(self, values: Floats, rng: np.random.Generator, job: tuple[Fit, int]) -> Fit:
+        fit, scale = job
+        shaken = Engine(self.data, values, rng.poisson(self.data.counts / scale) * float(scale))
+        shaken.set_branches(fit.branches)
+        shaken.climb(self.constraints)
+        back, lengths = shaken.state.back, shaken.state.lengths
+        del shaken
+        engine = Engine(self.data, values)
+        engine.set_tree(back, np.minimum(lengths, 2 * max(fit.branches.values())))
+        return self._climbed(engine)
+
+    def _polished(self, fits: Sequence[Fit], runner: Runner, stage: str) -> Fit:
+        """Improve the first tree with the regions of the others, and fit the model to it."""
+        around = Neighbourhood(self.data, fits[0])
+        around.add_trees((fit.topology for fit in fits[1:]), runner, stage)
+        return self.fused(around) or self._with_own_model(fits[0], FINE)
+
+    def fused(self, around: Neighbourhood) -> Fit | None:
+        """Return a better tree than a neighbourhood's centre, if its moves lead to one."""
+        centre, gains = around.centre, around.gains[None].astype(np.float32)
+        if not np.any(gains > SAME):
+            return None
+        splits = around.tree_after(best_combinations(around.table(), gains, len(self.data.taxa))[0])
+        reached = self._with_own_model(self.from_splits(splits, centre), FINE)
+        return reached if reached.lnl > centre.lnl + FINE else None
+
+
+def ranked(fits: Iterable[Fit]) -> list[Fit]:
+    """Return the best fit of each topology, from the best down."""
+    distinct: dict[frozenset[int], Fit] = {}
+    for fit in sorted(fits, key=lambda fit: -fit.lnl):
+        distinct.setdefault(fit.topology, fit)
+    return list(distinct.values())

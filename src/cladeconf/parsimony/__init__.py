@@ -1,0 +1,1 @@
+"""Fitch parsimony, for unordered characters: the kernels and the tree search."""

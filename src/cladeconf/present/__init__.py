@@ -1,0 +1,1 @@
+"""Results as text, TSV, figures and a report."""

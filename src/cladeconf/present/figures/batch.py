@@ -1,0 +1,44 @@
+"""How many genes prefer and reject each hypothesis."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from cladeconf.present.figures import canvas
+from cladeconf.present.names import shortened
+from cladeconf.results.rows import Row
+
+MAX_ROWS = 30
+MAX_LABEL = 36
+ROW_POINTS = 16
+BARS: dict[str, tuple[str, dict[str, Any]]] = {
+    "preferred": ("prefer", {"color": canvas.BLUE}),
+    "rejected": ("reject", {"facecolor": "white", "edgecolor": canvas.RED, "hatch": "////"}),
+}
+
+
+def plot_summary(summary: Sequence[Row], ax: Axes | None) -> Figure:
+    """Draw a pair of bars for each of the hypotheses that most genes prefer."""
+    rows = sorted(summary, key=lambda row: -row.preferred)[:MAX_ROWS]
+    labels = shortened([row.hypothesis for row in rows], MAX_LABEL) or [""]
+    left = 2 * canvas.MARGIN + max(map(len, labels)) * canvas.SMALL * 0.8
+    width, height = canvas.PAGE_WIDTH - left - 20, ROW_POINTS * max(len(rows), 2)
+    (ax,) = canvas.panels(ax, [width], [height], left=left, right=20, top=24, bottom=30)
+    shown = [field for field in BARS if rows and field in rows[0]]
+    for number, field in enumerate(shown):
+        places = [place + 0.4 * number - 0.2 * (len(shown) - 1) for place in range(len(rows))]
+        word, style = BARS[field]
+        ax.barh(places, [row[field] for row in rows], 0.36, label=word, linewidth=0.6, **style)
+    canvas.name_rows(ax, labels)
+    rest = f" ({len(rows)} of {len(summary):,} hypotheses)" * (len(summary) > len(rows))
+    canvas.dress(ax, f"Genes{rest}")
+    ax.set_xlim(0, max(ax.get_xlim()[1], 1))
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    if shown:
+        ax.legend(
+            loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize=canvas.SMALL
+        )
+    return canvas.figure_of(ax)

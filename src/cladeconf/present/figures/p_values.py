@@ -1,0 +1,174 @@
+"""P-values with their Monte Carlo errors. A bound is an arrowhead, never a point."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from cladeconf.options import DEFAULT_LEVEL
+from cladeconf.present import text
+from cladeconf.present.figures import canvas
+from cladeconf.present.figures.canvas import BLUE, GREEN, GREY, INK, RED, SMALL
+from cladeconf.present.figures.clade_labels import NOTED, SIGNS, is_noted
+from cladeconf.present.figures.key import Key, meanings, symbol
+from cladeconf.present.figures.lettering import width_of, write
+from cladeconf.present.names import group_names, shorten, shortened, tree_label
+from cladeconf.present.scaling import ERRORS
+from cladeconf.results.region import RegionResult
+from cladeconf.results.rows import Row
+from cladeconf.results.topology import TopologyResult, deciding_measure
+
+MAX_ROWS, MAX_LABEL = 30, 44
+TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
+MARKERS: tuple[dict[str, Any], ...] = (
+    {"color": BLUE, "marker": "o", "markersize": 4.2},
+    {"color": RED, "marker": "s", "markersize": 3.2},
+    {"color": GREEN, "marker": "D", "markersize": 2.8},
+    {"color": INK, "marker": "x", "markersize": 3.4},
+)
+ARROWHEADS = {"upper": "<", "lower": ">"}
+BOUND: dict[str, Any] = {"markerfacecolor": "white", "markersize": 4.5, "markeredgewidth": 0.7}
+COLUMN_GAP = 9.0
+
+
+def plot_tree_tests(result: TopologyResult, ax: Axes | None = None) -> Figure:
+    """Draw the best trees' p-values and the confidence set, or those of the clades asked about."""
+    known, level = result.settings["measures"], result.settings["level"]
+    # Trees that were searched for, to test some clades, make no confidence set.
+    of_clades = result.settings.get("candidates") == "clades"
+    ranked = result.clades if of_clades else sorted(result.trees, key=lambda row: row.delta)
+    test, rows, rest = deciding_measure(known), ranked[:MAX_ROWS], ranked[MAX_ROWS:]
+    measures = _chosen(known, [test, "dau", "wsh", "bp"])
+    columns = {"ΔlnL": [f"{row.delta:.2f}" for row in rows]} | _values(rows, measures[0])
+    key, kept = Key(), []
+    if test:
+        columns["verdict"] = verdicts = [result.verdict(row) for row in rows]
+        kept = [] if of_clades else [n for n, word in enumerate(verdicts) if word == "kept"]
+    if kept:
+        name = f"{100 - 100 * level:g}% confidence set by {text.heading(measures[0])}"
+        key.symbols[name] = Patch(color=canvas.SHADE)
+    if rest:
+        which = f"{len(rows)} of {len(ranked):,}"
+        key.remarks.append(
+            f"These are {which} clades." if of_clades else f"These are the best {which} trees."
+        )
+        if test:
+            key.remarks.append(
+                f"Of the others, {sum(row.rejected for row in rest):,} are rejected."
+            )
+    if of_clades:
+        names = group_names([row.members for row in rows], 2, 14)
+    else:
+        names = [tree_label(row, MAX_LABEL) for row in rows]
+    ax = _draw(ax, names, rows, measures, columns, key, level)
+    for place in kept:
+        ax.axhspan(place - 0.5, place + 0.5, color=canvas.SHADE, linewidth=0, zorder=0)
+    return canvas.figure_of(ax)
+
+
+def plot_hypotheses(result: RegionResult, ax: Axes | None = None) -> Figure:
+    """Draw every measure of a lone hypothesis, or a few measures of each label."""
+    known, rows, key = result.settings["measures"], result.hypotheses[:MAX_ROWS], Key()
+    if len(rows) == 1:
+        [row], parts = rows, ("", "_se", "_status")
+        rows = [Row({f"p{part}": row[name + part] for part in parts}) for name in known]
+        key.remarks += [f'The hypothesis is "{shorten(row.name)}".', meanings(known)]
+        key.remarks += [f"Note: {shorten(remark, 200)}." for remark in row.remarks]
+        names, measures = list(map(text.heading, known)), ["p"]
+    else:
+        names = shortened([row.name for row in rows], MAX_LABEL)
+        measures = _chosen(known, ["au", "si", "bp"])
+        if len(rows) < len(result.hypotheses):
+            key.remarks.append(f"These are {len(rows)} of {len(result.hypotheses):,} labels.")
+    columns = _values(rows, measures[0])
+    return canvas.figure_of(_draw(ax, names, rows, measures, columns, key, DEFAULT_LEVEL))
+
+
+def _chosen(known: Sequence[str], preferred: Sequence[str | None]) -> list[str]:
+    names = dict.fromkeys([*preferred, *known])
+    return [name for name in names if name is not None and name in known][: len(MARKERS)]
+
+
+def _values(rows: Sequence[Row], measure: str) -> dict[str, list[str]]:
+    name = "p" if measure == "p" else text.heading(measure)
+    return {name: [text.format_p(row, measure) for row in rows]}
+
+
+def _draw(
+    ax: Axes | None,
+    names: Sequence[str],
+    rows: Sequence[Row],
+    measures: list[str],
+    columns: Mapping[str, list[str]],
+    key: Key,
+    level: float,
+) -> Axes:
+    """Draw a row for each hypothesis, with a lane for each measure and a table on the right."""
+    _explain(key, rows, measures, level)
+    noted = [is_noted(row, measures) for row in rows]
+    key.remarks += [SIGNS[NOTED]] * any(noted)
+    names = [name + NOTED * flag for name, flag in zip(names, noted, strict=True)]
+    left = canvas.MARGIN + 6 + max(width_of(name, SMALL) for name in names)
+    widths = [COLUMN_GAP + max(width_of(c, SMALL) for c in [h, *cs]) for h, cs in columns.items()]
+    width = max(canvas.PAGE_WIDTH - left, 260 + sum(widths))
+    height = (len(rows) + 1) * (9 + 3.5 * len(measures)) + key.height(width)
+    [ax] = canvas.panels(ax, [width], [height], left=left, bottom=36)
+    width, height = canvas.size_of(ax)
+    canvas.dress(ax, "p-value (square-root scale)")
+    canvas.name_rows(ax, names)
+    key.draw(ax, width)
+
+    # The axis runs on under the table, and the key takes the rows above the first.
+    per_point = 1.04 / max(width - sum(widths), width / 4)
+    pitch = max(height - key.height(width), height / 4) / (len(rows) + 1)
+    ax.set(
+        xlim=(-0.02, width * per_point - 0.02),
+        ylim=(len(rows) - 0.5, len(rows) - 0.5 - height / pitch),
+    )
+    ax.set_xticks(np.sqrt(TICKS), [f"{tick:g}" for tick in TICKS])
+    ax.xaxis.label.set_x(0.52 / (width * per_point))
+    ax.spines["bottom"].set_bounds(0, 1)
+    ax.spines["left"].set_visible(False)
+    ax.hlines(np.arange(len(rows)) - 0.5, *ax.get_xlim(), color="0.86", linewidth=0.4, zorder=0.5)
+    ax.vlines(np.sqrt(level), -0.5, len(rows) - 0.5, color=GREY, linewidth=0.7, linestyle="--")
+    for lane, (measure, style) in enumerate(zip(measures, MARKERS, strict=False)):
+        y = np.arange(len(rows)) + (lane - (len(measures) - 1) / 2) * 0.8 / len(measures)
+        _draw_measure(ax, rows, measure, y, style)
+    for number, (title, cells) in enumerate(columns.items()):
+        x = 1.01 + sum(widths[: number + 1]) * per_point
+        for place, cell in enumerate([title, *cells], start=-1):
+            write(ax, x, place, cell, SMALL, ha="right", color=INK if place >= 0 else GREY)
+    return ax
+
+
+def _explain(key: Key, rows: Sequence[Row], measures: list[str], level: float) -> None:
+    statuses = {row[f"{measure}_status"] for row in rows for measure in measures}
+    symbols = {}
+    if measures != ["p"]:
+        styles = zip(measures, MARKERS, strict=False)
+        symbols = {text.heading(name): symbol(linestyle="", **style) for name, style in styles}
+        key.remarks.append(meanings(measures))
+    for status, word in ("upper", "at most"), ("lower", "at least"):
+        if status in statuses:
+            symbols[word] = symbol(linestyle="", color=GREY, marker=ARROWHEADS[status], **BOUND)
+    key.symbols = {**symbols, **key.symbols}
+    key.remarks.append(f"Bars: ±{ERRORS} Monte Carlo standard errors. Dashed line: p = {level:g}.")
+    key.remarks += ["A value that is withheld has no symbol."] * ("none" in statuses)
+
+
+def _draw_measure(
+    ax: Axes, rows: Sequence[Row], measure: str, y: Any, style: dict[str, Any]
+) -> None:
+    statuses = np.array([row[f"{measure}_status"] for row in rows])
+    p, se = (np.array([row[measure + part] for row in rows], dtype=float) for part in ("", "_se"))
+    sure = statuses == "estimate"
+    low, high = (np.sqrt(np.clip(p + side * ERRORS * se, 0, 1))[sure] for side in (-1, 1))
+    ax.hlines(y[sure], low, high, color=style["color"], linewidth=0.8)
+    ax.plot(np.sqrt(p[sure]), y[sure], linestyle="", gid=f"{measure}-estimate", **style)
+    for status, head in ARROWHEADS.items():
+        at = statuses == status
+        look: dict[str, Any] = {**style, **BOUND, "marker": head}
+        ax.plot(np.sqrt(p[at]), y[at], linestyle="", gid=f"{measure}-{status}", **look)
