@@ -18,10 +18,10 @@ from benchmarks.timing import (
     time_call,
     time_command,
 )
-from cladeconf.analyses.inputs.checks import running
-from cladeconf.analyses.inputs.sequences import load_sequences
-from cladeconf.analyses.test.from_alignment import likelihood_data
+from cladeconf.analyses.running import running
 from cladeconf.formats.alignments import read_alignment
+from cladeconf.formats.substitution import parse_model
+from cladeconf.likelihood.alignment import ModelledAlignment
 from cladeconf.likelihood.search import Search
 
 CASES = (
@@ -84,7 +84,8 @@ def search(path, threads):
     found = []
 
     def once():
-        data = likelihood_data(load_sequences(path, None, None, "sites"), None)
+        alignment = read_alignment(path)
+        data = ModelledAlignment(alignment, parse_model(None, alignment.data_type))
         with running(1, threads, None) as runner:
             found.append(Search(data).run(runner, "search").best.lnl)
 

@@ -19,6 +19,7 @@ from cladeconf.builders.parsimony import ParsimonyTrees
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.trees import read_trees
 from cladeconf.parsimony import fitch
+from cladeconf.parsimony.starts import Starts
 from cladeconf.resampling.schemes import Scheme
 
 PHANGORN = """
@@ -68,7 +69,9 @@ def beside_phangorn(scratch):
         weights, seconds, theirs, _ = phangorn_replicates(rscript, scratch, rng, path, count)
         ours = min(cpu_per_replicate(rng, builder, scheme) for _ in range(2))
         report_ratio(f"{name}, a replicate", 1000 * ours, 1000 * np.mean(seconds), 10, "ms")
-        excess = [searched_length(rng, builder, row) for row in weights] - np.array(theirs)
+        excess = [searched_length(rng, Starts(alignment), row) for row in weights] - np.array(
+            theirs
+        )
         margin = 2 * excess.std(ddof=1) / np.sqrt(count)
         report_limit(
             f"{name}, mean steps over phangorn's, to 2 se", excess.mean(), round(margin, 2), ""
@@ -81,9 +84,9 @@ def cpu_per_replicate(rng, builder, scheme, count=100):
     return (time.process_time() - start) / count
 
 
-def searched_length(rng, builder, weights):
-    packed, unit = builder.patterns.pack(weights[builder.patterns.variable])
-    return unit * fitch.fill(packed, builder.short_tree(rng, weights))
+def searched_length(rng, starts, weights):
+    packed, unit = starts.patterns.pack(weights[starts.patterns.variable])
+    return unit * fitch.fill(packed, starts.short_tree(rng, weights))
 
 
 def phangorn_replicates(rscript, scratch, rng, path, count):

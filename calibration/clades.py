@@ -12,7 +12,7 @@ from calibration.tables import print_header, print_row
 from calibration.trials import record, rejects, supports
 from cladeconf import clade_support
 from cladeconf.analyses.clades import short_branches
-from cladeconf.results.support import method_name
+from cladeconf.builders import registry
 
 N_DATA_SETS = 300
 REPLICATES = 1000
@@ -85,7 +85,7 @@ def false_support(
     trials = run_trials(
         case, size, method=method, measures=measures, replicates=replicates, **options
     )
-    title = f"{case.name}, {method_name(method)}"
+    title = f"{case.name}, {registry.METHODS[method].title}"
     record(title, [{"data_set": n, **row} for n, rows in enumerate(trials) for row in rows])
     named = [[row for row in rows if row.requested] for rows in trials]
     found = [[row for row in rows if row.in_tree] for rows in trials]
@@ -97,7 +97,7 @@ def false_support(
 
 def compare_limits(case, method):
     """Print a quartet's errors, in percent, if values were withheld under other limits."""
-    with mock.patch.object(short_branches, "restrain", return_value=[]):
+    with mock.patch.object(short_branches, "caveats", return_value={}):
         options = {"method": method, "measures": "bp,au,si", "replicates": REPLICATES}
         trials = run_trials(case, N_DATA_SETS, **options)
     # A quartet's only inner branch is that of the found clade, or conflicts with the named one.
@@ -110,7 +110,11 @@ def compare_limits(case, method):
     ):
         errors = [any(row[field] and erred(row, measure, 0.05) for row in rows) for rows in trials]
         shares = (np.mean((np.maximum(changes, 0) >= limit) & errors) for limit in LIMITS)
-        print_row(f"{case.name}, {method_name(method)}", title, *(f"{100 * s:.1f}" for s in shares))
+        print_row(
+            f"{case.name}, {registry.METHODS[method].title}",
+            title,
+            *(f"{100 * s:.1f}" for s in shares),
+        )
 
 
 def run_trials(case, size, **options):

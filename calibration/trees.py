@@ -10,11 +10,11 @@ from calibration.nulls import Normal, Tilted
 from calibration.rates import TITLES, Rates, report
 from calibration.trials import simulate, supports
 from cladeconf import options
-from cladeconf.analyses.measuring import Bootstrap, Plan
+from cladeconf.analyses.inputs.settings import Plan
+from cladeconf.analyses.measuring import Bootstrap, row_fields
 from cladeconf.analyses.test.selection import Selection, tied_classes
 from cladeconf.execution.runner import Runner
 from cladeconf.resampling.schemes import Scheme
-from cladeconf.results.rows import measure_rows
 
 N_DATA_SETS = 400
 # Efron's second level weights every site, which at the default would cost more than all the rest.
@@ -67,7 +67,7 @@ def measure_sites(members, values, measures, scales, seed):
     )
     if "efron" in measures:
         efron = measure_trees(members, values, ["efron"], scales, seed, EFRON_REPLICATES_ON_SITES)
-        row |= efron | {"note": row.note}
+        row |= efron | {"note": row["note"]}
     return row
 
 
@@ -82,4 +82,4 @@ def measure_trees(members, values, measures, scales, seed, replicates=options.DE
     bootstrap = Bootstrap(problem, shares[:, 0] > 0, plan, Runner(seed))
     found = problem.tests.estimates(bootstrap.plain, problem.variance_inflation)
     found |= bootstrap.estimates(ceiling=found["wsh"])
-    return measure_rows({name: found[name] for name in measures})[0]
+    return row_fields({name: found[name] for name in measures})[0]

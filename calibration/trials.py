@@ -7,7 +7,7 @@ import pandas as pd
 
 from calibration.rates import FOLDER, TITLES, Rates
 from calibration.sampling import new_seed, stream
-from cladeconf.results.rows import Row
+from cladeconf.results.rows import Hypothesis
 
 # The costly measures are skipped where the classical AU is this far from an error.
 CLEAR = 0.4
@@ -15,11 +15,11 @@ COSTLY = ("au", "efron", "dbp", "dau")
 
 
 def rejects(row, measure, level):
-    return row.is_below(measure, level)
+    return row.value(measure).is_below(level)
 
 
 def supports(row, measure, level):
-    return row.reaches(measure, 1 - level)
+    return row.value(measure).reaches(1 - level)
 
 
 def simulate(case, size, draw, test, erred=rejects, measures=tuple(TITLES)):
@@ -28,13 +28,13 @@ def simulate(case, size, draw, test, erred=rejects, measures=tuple(TITLES)):
     cheap = ["au", *(name for name in measures if name not in ("narrow", *COSTLY))]
     for _ in range(size):
         data, seed = draw(rng), new_seed(rng)
-        first = test(data, cheap, "narrow", seed)
-        row = Row({re.sub("^au", "narrow", field): value for field, value in first.items()})
+        first = Hypothesis(**test(data, cheap, "narrow", seed))
+        row = {re.sub("^au", "narrow", field): value for field, value in first.items()}
         if first.au_status == "estimate" and not erred(first, "au", CLEAR):
             row |= {f"{name}_status": "skipped" for name in COSTLY}
         else:
             row |= test(data, COSTLY, "wide", seed)
-        rows.append(row)
+        rows.append(Hypothesis(**row))
     record(case, rows)
     return Rates.counted(case, rows, erred, measures)
 
@@ -42,5 +42,7 @@ def simulate(case, size, draw, test, erred=rejects, measures=tuple(TITLES)):
 def record(case, rows):
     """Write every value of a case to a table, for a closer look."""
     FOLDER.mkdir(parents=True, exist_ok=True)
-    pd.DataFrame(rows).to_csv(FOLDER / (re.sub(r"\W+", "_", case) + ".csv"), index=False)
+    pd.DataFrame(list(map(dict, rows))).to_csv(
+        FOLDER / (re.sub(r"\W+", "_", case) + ".csv"), index=False
+    )
     print(f"done: {case}", file=sys.stderr, flush=True)

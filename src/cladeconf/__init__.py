@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from cladeconf.results.cluster import ClusterResult as ClusterResult
     from cladeconf.results.loading import load_result as load_result
     from cladeconf.results.region import RegionResult as RegionResult
+    from cladeconf.results.rows import CladeRow as CladeRow
+    from cladeconf.results.rows import GeneRow as GeneRow
+    from cladeconf.results.rows import TestedCladeRow as TestedCladeRow
+    from cladeconf.results.rows import TreeRow as TreeRow
     from cladeconf.results.support import ConsensusResult as ConsensusResult
     from cladeconf.results.support import SupportResult as SupportResult
     from cladeconf.results.topology import TopologyResult as TopologyResult
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
 _SUBPACKAGES = ("regions", "theory")
 _HOMES = {
     "BatchResult": "results.batch",
+    **dict.fromkeys(("CladeRow", "GeneRow", "TestedCladeRow", "TreeRow"), "results.rows"),
     "ClusterResult": "results.cluster",
     "ConsensusResult": "results.support",
     "RegionResult": "results.region",

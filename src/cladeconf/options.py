@@ -1,18 +1,20 @@
-"""The names, defaults and limits of the options. Imports nothing, so that `--help` is quick."""
+"""The choices, defaults and limits of the options. The first of each choice is its default."""
 
-BATCHES = ("test", "support")
-SCALES = ("wide", "narrow")
-FITS = ("ml", "wls")
-SCHEMES = ("sites", "within-genes", "genes", "genes-then-sites")
-SITE_ORDERS = ("alignment", "partitions")
-POLYTOMIES = ("resolve", "hard")
-METHODS = ("nj", "bionj", "upgma", "parsimony", "ml")
-BOOTSTRAPS = ("rell", "full")
-DATA_TYPES = ("dna", "protein", "discrete")
-ROOTS = ("midpoint", "clock", "deepest")
-CONSENSUS_RULES = ("majority", "extended", "strict")
-ITEMS = ("columns", "rows")
-DISTANCES = (
+from typing import Literal
+
+Batch = Literal["test", "support"]
+Scales = Literal["wide", "narrow"]
+Fitting = Literal["ml", "wls"]
+Acceleration = Literal["groups", "points"]
+Resample = Literal["sites", "within-genes", "genes", "genes-then-sites"]
+SiteOrder = Literal["alignment", "partitions"]
+Polytomies = Literal["resolve", "hard"]
+Bootstrap = Literal["rell", "full"]
+DataType = Literal["dna", "protein", "discrete"]
+Root = Literal["midpoint", "clock", "deepest"]
+ConsensusRule = Literal["majority", "extended", "strict"]
+Items = Literal["columns", "rows"]
+Distance = Literal[
     "correlation",
     "abscor",
     "uncentered",
@@ -23,20 +25,10 @@ DISTANCES = (
     "maximum",
     "bray-curtis",
     "jaccard",
-)
-LINKAGES = ("average", "complete", "single", "ward.D2", "ward.D", "weighted", "centroid", "median")
-ACCELERATIONS = ("groups", "points")
-
-GENERAL_MEASURES = ("bp", "bayes", "au", "au2", "si", "efron", "dbp", "dau")
-REAL_WEIGHT_MEASURES = ("bayes", "efron", "dbp", "dau")
-TEST_MEASURES = (*GENERAL_MEASURES, "kh", "wkh", "sh", "wsh", "elw", "pp")
-TEST_DEFAULT_MEASURES = tuple(name for name in TEST_MEASURES if name not in ("bayes", "efron"))
-SUPPORT_MEASURES = (*GENERAL_MEASURES, "tbe")
-SUPPORT_DEFAULT_MEASURES = ("bp", "au", "si")
-BATCH_TEST_DEFAULT_MEASURES = ("bp", "au", "kh", "sh", "wsh", "elw")
-CONSENSUS_MEASURES = ("bp", "tbe")
-REGION_MEASURES = (*GENERAL_MEASURES, "two_step", "iterated", "distance", "chi2", "normal")
-REGION_DEFAULT_MEASURES = ("bp", "au", "au2", "si", "dbp", "dau")
+]
+Linkage = Literal[
+    "average", "complete", "single", "ward.D2", "ward.D", "weighted", "centroid", "median"
+]
 
 DEFAULT_REPLICATES = 10_000
 DEFAULT_LEVEL = 0.05

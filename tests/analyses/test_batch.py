@@ -12,6 +12,7 @@ from scipy import stats
 import cladeconf
 from benchmarks import simulate
 from cladeconf.analyses.batch.hypotheses import pruned_splits
+from cladeconf.analyses.test.run import comparison_of
 from cladeconf.data.splits import TaxonSet
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.formats.trees import read_trees
@@ -192,10 +193,10 @@ def test_bad_genes_become_rows_and_only_they_are_run_again(tmp_path, monkeypatch
         file.write_text(good)
     assert run(*command).exit_code == 2
     tested = []
-    monkeypatch.setattr("cladeconf.present.report.batch.report_files", lambda result: {})
+    monkeypatch.setattr("cladeconf.present.report.bundle.report_files", lambda result: {})
     monkeypatch.setattr(
-        "cladeconf.analyses.batch.gene.topology_test",
-        lambda file, **given: tested.append(file) or cladeconf.topology_test(file, **given),
+        "cladeconf.analyses.batch.gene.comparison_of",
+        lambda file, *rest: tested.append(file) or comparison_of(file, *rest),
     )
     second = run(*command, "--force", "--format", "json")
     assert (second.exit_code, len(tested)) == (0, 2)
@@ -205,7 +206,6 @@ def test_bad_genes_become_rows_and_only_they_are_run_again(tmp_path, monkeypatch
 
 def test_a_table_on_disk_is_written_whole(tmp_path, monkeypatch):
     monkeypatch.setattr("cladeconf.results.row_file.BYTES_IN_MEMORY", 2000)
-    monkeypatch.setattr("cladeconf.results.batch.ROWS_AT_ONCE", 4)
     result = cladeconf.batch("test", write_likelihoods(tmp_path, 5), **QUICK)
     result.save(tmp_path / "out", figures=False)
     assert [float(row["au"]) for row in read_tsv(tmp_path / "out/genes.tsv")] == list(

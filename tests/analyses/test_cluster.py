@@ -61,7 +61,7 @@ def test_a_function_agrees_with_the_built_in_distance(table, function):
 def test_every_measure_supports_a_planted_cluster(table):
     measures = "bp,bayes,au,au2,si,efron,tbe"
     row = cluster_support(table, measures=measures, **QUICK)["a1,a2,a3"]
-    assert all(row.reaches(measure, 0.95) for measure in measures.split(","))
+    assert all(row.value(measure).reaches(0.95) for measure in measures.split(","))
 
 
 @pytest.mark.parametrize("name", ["correlation", "uncentered", "euclidean", "spearman", "canberra"])
@@ -76,7 +76,7 @@ def test_noise_has_few_clusters():
     for seed in range(100):
         noise = np.random.default_rng(seed).normal(size=(100, 15))
         result = cluster_support(noise, measures="si", replicates=1000, seed=seed)
-        reached += [row.reaches("si", 0.95) for row in result.clades]
+        reached += [row.value("si").reaches(0.95) for row in result.clades]
     assert np.mean(reached) <= 0.05
 
 

@@ -235,8 +235,8 @@ def test_no_clade_is_supported_that_a_taxon_may_lie_in(seed):
     inside = [row for row in result.clades if {*row.members} < {*"ABCDEX"}]
     assert inside
     assert all(row.au is None for row in inside)
-    assert not any(row.reaches("bp", 0.95) for row in inside)
-    assert result["o3,o4"].reaches("bp", 0.95)
+    assert not any(row.value("bp").reaches(0.95) for row in inside)
+    assert result["o3,o4"].value("bp").reaches(0.95)
 
 
 def test_a_saturated_part_lengthens_no_short_branch(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 import cladeconf
 from cladeconf import clade_support
-from cladeconf.analyses.clades.short_branches import ARTEFACT, SHORT_BRANCH, SHORT_RIVALS
+from cladeconf.caveats import Caveat
 from tests.support import binomial_se
 
 REPLICATES = 1000
@@ -29,7 +29,7 @@ def test_a_short_branch_keeps_only_its_bp(method, changes):
     row = clade_support(alignment(AACC=changes), method=method, measures=measures, **QUICK)["a,b"]
     drawn = 1 - (1 - changes / (200 + changes)) ** (200 + changes)
     assert row.bp == pytest.approx(drawn, abs=4 * binomial_se(drawn, REPLICATES))
-    assert row.note == SHORT_BRANCH
+    assert row.note == Caveat.SHORT_BRANCH.sentence
     for name in measures[1:]:
         assert (row[name], row[f"{name}_se"], row[f"{name}_status"]) == (None, None, "none")
 
@@ -38,16 +38,16 @@ def test_a_short_branch_keeps_only_its_bp(method, changes):
 @pytest.mark.parametrize("rooting", [{}, {"root": "midpoint"}, {"outgroup": "a,b"}])
 def test_three_changes_are_enough_though_a_root_parts_them(method, rooting):
     result = clade_support(alignment(AACC=3), method=method, **rooting, **QUICK)
-    assert result["a,b"].reaches("au", 0.95)
+    assert result["a,b"].value("au").reaches(0.95)
 
 
 @pytest.mark.parametrize("method", ["nj", "parsimony"])
 def test_too_few_changes_reject_no_clade(method):
     for changes in (0, 1, 2):
         row = clade_support(alignment(AACC=changes), method=method, clade="a,c", **QUICK)["a,c"]
-        assert (row.count, row.au, row.note) == (0, None, SHORT_RIVALS)
+        assert (row.count, row.au, row.note) == (0, None, Caveat.SHORT_RIVALS.sentence)
     row = clade_support(alignment(AACC=3), method=method, clade="a,c", **QUICK)["a,c"]
-    assert row.is_below("au", 0.05)
+    assert row.value("au").is_below(0.05)
 
 
 def test_a_given_tree_is_judged_by_the_estimated_lengths():
@@ -55,9 +55,11 @@ def test_a_given_tree_is_judged_by_the_estimated_lengths():
     given = "((a:9,d:9):9,(b:9,c:9):9,(e:9,f:9):9);"
     result = clade_support(data, method="parsimony", tree=given, **QUICK)
     assert result.score == 9
-    assert result["e,f"].note == SHORT_BRANCH
-    assert result["b,c"].note == SHORT_RIVALS
-    assert result["a,d"].is_below("au", 0.05)  # It conflicts with two branches of two changes.
+    assert result["e,f"].note == Caveat.SHORT_BRANCH.sentence
+    assert result["b,c"].note == Caveat.SHORT_RIVALS.sentence
+    assert (
+        result["a,d"].value("au").is_below(0.05)
+    )  # It conflicts with two branches of two changes.
 
 
 def test_a_high_bp_that_no_site_bears_out_is_withheld(tmp_path):
@@ -65,7 +67,7 @@ def test_a_high_bp_that_no_site_bears_out_is_withheld(tmp_path):
     result = clade_support(data, model="JC", measures="bp,au,tbe", **QUICK)
     [row] = result.clades
     assert row.count > 0.95 * REPLICATES
-    assert (row.bp, row.au, row.tbe, row.note) == (None, None, None, ARTEFACT)
+    assert (row.bp, row.au, row.tbe, row.note) == (None, None, None, Caveat.ARTEFACT.sentence)
     assert [re.findall(r"\)\d", tree) for tree in (result.tree, result.consensus)] == [[], []]
     assert "1 clade," in result.to_text()
     result.save(tmp_path, figures=False)

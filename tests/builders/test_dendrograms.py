@@ -1,5 +1,7 @@
 """The distances between items against SciPy, on explicitly resampled rows."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -35,7 +37,7 @@ FORMULAS = {
 
 @pytest.mark.parametrize("missing", [0, 0.15])
 @pytest.mark.parametrize("kind", ["counts", "large mean", "unlike scales", "nearly collinear"])
-@pytest.mark.parametrize("name", options.DISTANCES)
+@pytest.mark.parametrize("name", get_args(options.Distance))
 def test_distances_of_resampled_rows(name, kind, missing):
     rng, shape = np.random.default_rng(1), (60, 7)
     values = {
@@ -59,7 +61,9 @@ def test_distances_of_resampled_rows(name, kind, missing):
         assert distances(weights)[0][0] == pytest.approx(exact, rel=2e-5, abs=1e-15)
 
 
-@pytest.mark.parametrize("linkage", [name for name in options.LINKAGES if name != "ward.D"])
+@pytest.mark.parametrize(
+    "linkage", [name for name in get_args(options.Linkage) if name != "ward.D"]
+)
 def test_linkage_matrices_are_scipys(linkage):
     values = np.random.default_rng(2).normal(size=(9, 25))
     ours = np.array(

@@ -7,6 +7,7 @@ from benchmarks import simulate
 from cladeconf.builders.distance.distances import DISJOINT, SATURATED, PairDistances
 from cladeconf.builders.distance.models import DistanceModel
 from cladeconf.data.alignment import PROTEIN_STATES
+from cladeconf.errors import InputError
 from cladeconf.formats.alignments import read_alignment
 from tests.support import read_tsv
 
@@ -108,3 +109,17 @@ def test_undefined_distances_follow_their_rules():
     assert events == {SATURATED: 2, DISJOINT: 1}
     assert ours["ad"] == ours["bd"] == ours["ac"] == pytest.approx(0.75 * np.log(3))
     assert ours["bc"] == max(ours["ab"], ours["ac"])
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("k2p+f+g4", "K80+G{1}"), ("TrN + G{1e+1}", "TN93+G{10}"), ("p", "hamming"), (None, "TN93")],
+)
+def test_a_distance_is_spelled_like_a_substitution_model(text, name):
+    assert str(DistanceModel.parse(text, "dna", 4)) == name
+
+
+@pytest.mark.parametrize("text", ["HKY85", "K80{2}", "JC+I", "JC+G+G", "JC+F{1}", "JC+", "JC+G{"])
+def test_what_a_distance_cannot_use_is_refused(text):
+    with pytest.raises(InputError, match="no distance for dna"):
+        DistanceModel.parse(text, "dna", 4)

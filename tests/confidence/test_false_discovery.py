@@ -2,12 +2,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cladeconf.confidence.false_discovery import benjamini_hochberg, q_values
+from cladeconf.confidence.false_discovery import q_values
 
 
-def test_q_values_are_scipys():
-    p = np.random.default_rng(0).random(200).round(2) ** 3
-    assert benjamini_hochberg(p) == pytest.approx(stats.false_discovery_control(p))
+@pytest.mark.parametrize(
+    ("p", "q"), [([0.04, 0.01, 0.03, 0.5], [0.16 / 3, 0.04, 0.16 / 3, 0.5]), ([0.3], [0.3])]
+)
+def test_known_p_values_get_the_q_values_of_benjamini_and_hochberg(p, q):
+    found = q_values(np.array(p), np.array(p))
+    assert found.value == pytest.approx(q)
+    assert set(found.status) == {"estimate"}
 
 
 def test_each_status_holds_wherever_the_bounded_values_lie():
@@ -15,7 +19,7 @@ def test_each_status_holds_wherever_the_bounded_values_lie():
     found = q_values(least, most)
     assert list(found.status) == ["upper", "upper", "estimate", "estimate", "estimate"]
     for p in np.random.default_rng(0).uniform(least, most, size=(200, 5)):
-        exact = benjamini_hochberg(p)
+        exact = stats.false_discovery_control(p)
         assert np.all(np.where(found.status == "upper", exact <= found.value, exact == found.value))
 
 

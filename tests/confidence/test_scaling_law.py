@@ -153,5 +153,5 @@ def test_stray_hits_cannot_revive_a_hopeless_tree():
 
 def test_a_misfit_is_noted():
     hits = np.array(WIDE_HITS) + 300 * (np.arange(13) % 2)
-    notes = MultiscaleFit(WIDE.scales, counts_of([WIDE_HITS, hits]), WIDE).au().notes
-    assert next(w for text, w in notes.items() if "poorly" in text).tolist() == [False, True]
+    notes = MultiscaleFit(WIDE.scales, counts_of([WIDE_HITS, hits]), WIDE).au().caveats
+    assert notes["misfit"].tolist() == [False, True]

@@ -25,8 +25,7 @@ quick = partial(cladeconf.topology_test, measures="bp,au", replicates=5000, thre
 
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch):
-    for module in ("bundle", "batch"):
-        monkeypatch.setattr(f"cladeconf.present.report.{module}.report_files", lambda result: {})
+    monkeypatch.setattr("cladeconf.present.report.bundle.report_files", lambda result: {})
 
 
 def stopped(analysis, folder, count=3):

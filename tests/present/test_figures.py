@@ -10,12 +10,13 @@ from scipy import special
 import cladeconf
 from cladeconf import InputError
 from cladeconf.formats.trees import read_trees
+from cladeconf.measures import Value
 from cladeconf.present.figures import lettering
 from cladeconf.present.figures.canvas import export
 from cladeconf.present.figures.catalogue import figures_of
 from cladeconf.present.figures.clade_labels import percent
 from cladeconf.present.scaling import scaling_of
-from cladeconf.results.rows import Row
+from cladeconf.results.rows import CladeRow
 from tests.present.legibility import drawn_texts, faults
 from tests.support import normal_sites
 
@@ -88,7 +89,7 @@ def test_real_figures_are_legible(shared):
     ],
 )
 def test_a_label_never_claims_more_than_the_value(value, status, shown):
-    assert percent(Row(au=value, au_status=status), "au", 0.95) == shown
+    assert percent(Value(value, 0, status), 0.95) == shown
 
 
 @pytest.mark.parametrize("name", ["support", "awkward", "clusters"])
@@ -105,8 +106,8 @@ def test_each_node_has_the_values_of_the_tips_beneath_it(request, name):
     assert len(drawn.diagram.labels) == sum(row.in_tree for row in result.clades)
     for node in drawn.diagram.labels:
         row = result[leaves(node)]
-        assert printed[layout.y[node]] == percent(row, "bp", 0.95)
-        assert (node in drawn.diagram.marked) == row.reaches("bp", 0.95)
+        assert printed[layout.y[node]] == percent(row.value("bp"), 0.95)
+        assert (node in drawn.diagram.marked) == row.value("bp").reaches(0.95)
         if result.analysis == "cluster":
             assert layout.x[node] == -row.height
         elif row.length is not None:
@@ -116,7 +117,7 @@ def test_each_node_has_the_values_of_the_tips_beneath_it(request, name):
 def test_a_withheld_value_is_neither_printed_nor_marked_nor_extrapolated(support):
     gone = {f"{m}{part}": None for m in ("bp", "au", "si") for part in ("", "_se")}
     gone |= {f"{m}_status": "none" for m in ("bp", "au", "si")} | {"note": "too short"}
-    result = replace(support, clades=[Row(row | gone) for row in support.clades])
+    result = replace(support, clades=[CladeRow(**{**row, **gone}) for row in support.clades])
     [drawn] = result.plot().trees
     assert set(drawn.diagram.labels.values()) == {"/".join("\N{EN DASH}" * 3) + "†"}
     assert not drawn.diagram.marked

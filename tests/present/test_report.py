@@ -13,10 +13,9 @@ import pytest
 from click.testing import CliRunner
 
 import cladeconf
-from cladeconf import options
 from cladeconf.cli.main import main
+from cladeconf.measures import Use, offered
 from cladeconf.present.report.methods import methods_paragraph, papers_cited
-from cladeconf.present.text import MEANINGS
 from tests.support import normal_sites, read_tsv
 
 QUICK = {"replicates": 100, "seed": 1}
@@ -141,13 +140,13 @@ def test_matplotlib_is_loaded_only_to_draw_and_pyplot_never(awkward, tmp_path):
         ("support", {"method": "parsimony"}, r"parsimony \(Fitch 1971\)\."),
         (
             "topology",
-            {"measures": options.TEST_MEASURES},
+            {"measures": offered(Use.TEST)},
             "6 trees on 800 sites in 3 genes.* by AU at the 5%",
         ),
         ("topology", {"model": "JC", "refit": True}, "JC model.* model parameters"),
         ("awkward", {}, "100 trees of 7 taxa"),
         ("clusters", {}, "12 columns .* average linkage.* resampling rows"),
-        ("cone", {"measures": options.REGION_MEASURES}, "2 dimensions"),
+        ("cone", {"measures": offered(Use.REGION)}, "2 dimensions"),
     ],
 )
 def test_methods_say_what_was_done_and_list_each_paper(request, name, settings, words):
@@ -157,8 +156,3 @@ def test_methods_say_what_was_done_and_list_each_paper(request, name, settings, 
     assert f"cladeconf {cladeconf.__version__}" in paragraph
     cited = set(re.findall(r"[(;] ?([A-Z][^();]+ \d{4})", paragraph))
     assert len(papers_cited(paragraph)) == len(cited) > 0
-
-
-def test_every_measure_has_a_meaning():
-    offered = {*options.TEST_MEASURES, *options.SUPPORT_MEASURES, *options.REGION_MEASURES}
-    assert offered <= MEANINGS.keys()

@@ -1,11 +1,13 @@
 """Weights and pooled sums against the exact moments and the plain bootstrap."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from cladeconf.execution.runner import Runner, block_sizes
-from cladeconf.options import SCHEMES
+from cladeconf.options import Resample
 from cladeconf.resampling.pools import PooledSums
 from cladeconf.resampling.schemes import Scheme
 
@@ -30,7 +32,7 @@ def plain_bootstrap(rng, values, name, scale):
 
 
 @pytest.mark.parametrize("scale", [0.25, 1.0, 2.5])
-@pytest.mark.parametrize("name", SCHEMES)
+@pytest.mark.parametrize("name", get_args(Resample))
 def test_weights_and_pools_follow_the_plain_bootstrap(name, scale):
     rng, values = np.random.default_rng(1), skewed_sites()
     scheme = Scheme(np.ones(1500, dtype=int), name, STARTS)

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -11,21 +11,22 @@ from cladeconf import options
 from cladeconf.analyses.clades.measuring import measure_clades
 from cladeconf.analyses.clades.reported import ReportedClades
 from cladeconf.analyses.inputs import checks
-from cladeconf.analyses.inputs.checks import paths_in
 from cladeconf.analyses.inputs.groups import requested_groups
-from cladeconf.analyses.measuring import Plan
+from cladeconf.analyses.inputs.settings import Plan, Settings
+from cladeconf.analyses.running import Checkpoints, running
 from cladeconf.arrays import Floats
-from cladeconf.builders.clustering.dendrograms import UNDEFINED, Dendrograms
+from cladeconf.builders.clustering.dendrograms import Dendrograms
 from cladeconf.data.measurements import Measurements
 from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError, name_some
-from cladeconf.execution.runner import Progress
+from cladeconf.execution.runner import Progress, Runner
 from cladeconf.formats.tables import looks_like_distances, read_table
+from cladeconf.measures import Need, Use, needing
 from cladeconf.resampling.samplers import Rows
 from cladeconf.resampling.schemes import Scheme
 from cladeconf.results.cluster import ClusterResult
 
-ALIASES = {
+DISTANCE_ALIASES = {
     "pearson": "correlation",
     "absolute": "abscor",
     "uncentred": "uncentered",
@@ -35,6 +36,8 @@ ALIASES = {
     "bray": "bray-curtis",
     "braycurtis": "bray-curtis",
     "binary": "jaccard",
+}
+LINKAGE_ALIASES: dict[str, options.Linkage] = {
     "upgma": "average",
     "ward": "ward.D2",
     "mcquitty": "weighted",
@@ -47,24 +50,37 @@ WHICH_WARD = (
 )
 
 
+@dataclass(frozen=True)
+class ClusterSettings(Settings):
+    """The options of `cluster_support`."""
+
+    plan: Plan
+    items: options.Items
+    distance: Any
+    linkage: options.Linkage
+    standardize: bool
+    clade: Any
+    level: float
+
+
 def cluster_support(
     table: Any,
     *,
-    items: str = "columns",
-    distance: str | Callable[..., Any] = "correlation",
-    linkage: str = "average",
+    items: options.Items = "columns",
+    distance: options.Distance | Callable[..., Any] = "correlation",
+    linkage: options.Linkage = "average",
     standardize: bool = False,
     clade: Any = None,
     measures: checks.Names | None = None,
     replicates: int | None = None,
-    scales: str = "wide",
-    fit: str = "ml",
-    acceleration: str = "groups",
+    scales: options.Scales = "wide",
+    fit: options.Fitting = "ml",
+    acceleration: options.Acceleration = "groups",
     level: float = options.DEFAULT_LEVEL,
     seed: int | None = None,
     threads: int | None = None,
     scheduler: Any = None,
-    checkpoint: checks.Checkpoints = None,
+    checkpoint: Checkpoints = None,
     progress: Progress | None = None,
 ) -> ClusterResult:
     """Cluster the columns or the rows of a table, and say how far each cluster can be trusted.
@@ -93,73 +109,71 @@ def cluster_support(
         Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``.
     level
         A cluster is picked if its support reaches 1 - level.
-    replicates, scales, fit, acceleration, seed, threads, scheduler, checkpoint, progress
-        As for `clade_support`.
+    replicates
+        For each scale. By default 10,000, or down to 1000 for a large input.
+    scales, fit, acceleration
+        The ``wide`` or ``narrow`` grid; fitting by ``ml`` or ``wls``; and Efron's a from three
+        ``groups`` of replicates or from boundary ``points``.
+    seed, threads, scheduler, checkpoint, progress
+        The random seed, the cores or cluster to use, a folder to resume from, and a callback; see
+        `topology_test`.
 
-    Raises
-    ------
-    InputError
-        If the table or an option cannot be used.
+    Examples
+    --------
+    >>> result = cladeconf.cluster_support("examples/simulated.csv", replicates=1000, seed=1)
+    >>> "liver1,liver2,liver3" in result
+    True
     """
-    request = dict(locals(), analysis="cluster")
-    chosen = checks.measure_list(
-        measures, options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES
-    )
-    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
-    items, level = checks.choice("items", items, options.ITEMS), checks.significance_level(level)
-    notes = [WHICH_WARD] if str(linkage).lower() == "ward" else []
-    linkage = checks.choice("linkage", ALIASES.get(str(linkage).lower(), linkage), options.LINKAGES)
+    chosen = checks.measure_list(measures, Use.SUPPORT)
     if not callable(distance):
-        distance = checks.choice(
-            "distance", ALIASES.get(str(distance).lower(), distance), options.DISTANCES
-        )
-    elif refused := [name for name in chosen if name in options.REAL_WEIGHT_MEASURES]:
+        spelled = DISTANCE_ALIASES.get(str(distance).lower(), distance)
+        distance = cast(Any, checks.choice("distance", spelled, get_args(options.Distance)))
+    elif refused := needing(Need.REAL_WEIGHTS, chosen):
         raise InputError(f"measures: {name_some(refused)} cannot be had with a distance function.")
+    settings = ClusterSettings(
+        plan=Plan(chosen, replicates, scales, fit, acceleration),
+        items=items,
+        distance=distance,
+        linkage=LINKAGE_ALIASES.get(str(linkage).lower(), linkage),
+        standardize=bool(standardize),
+        clade=clade,
+        level=checks.significance_level(level),
+    )
+    request = {"analysis": "cluster", "table": table, **settings.flat()}
+    with running(seed, threads, progress, scheduler, checkpoint, request) as runner:
+        result = _cluster(table, settings, runner)
+    is_unsure = str(linkage).lower() == "ward"
+    return replace(result, notes=[WHICH_WARD, *result.notes]) if is_unsure else result
 
-    with checks.running(seed, threads, progress, scheduler, checkpoint, request) as runner:
-        data, files = read_table(table), paths_in(table)
-        values, names = _items_of(data, name_some(files) or "table", items, distance, standardize)
-        notes += [*data.notes, *_table_notes(data, len(values), items)]
-        builder, taxa = Dendrograms(values, names, distance, linkage), TaxonSet(names)
-        requested = requested_groups(clade, taxa)
-        if any(not 1 < group.bit_count() < len(taxa) for group in requested):
-            raise InputError("clade: name at least two items, and leave out at least one.")
-        if replicates is None:
-            plan, fewer = plan.within_budget(builder.cost)
-            notes += fewer
-        tree = builder.estimate(runner).tree
-        clusters = ReportedClades(tree, taxa, names, requested, rooted=True, as_splits=False)
-        sampler = (
-            Rows(len(values))
-            if callable(distance)
-            else Scheme(np.ones(len(values), dtype=np.int64))
-        )
-        measured = measure_clades(builder, sampler, clusters, tree, plan, runner)
+
+def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterResult:
+    data, files, distance = read_table(table), checks.paths_in(table), settings.distance
+    values, names = _items_of(data, name_some(files) or "table", settings)
+    builder, taxa = Dendrograms(values, names, distance, settings.linkage), TaxonSet(names)
+    requested = requested_groups(settings.clade, taxa)
+    if any(not 1 < group.bit_count() < len(taxa) for group in requested):
+        raise InputError("clade: name at least two items, and leave out at least one.")
+    plan, fewer = settings.plan.within_budget(builder.cost)
+    fitted = builder.estimate(runner)
+    clusters = ReportedClades(fitted.tree, taxa, names, requested, rooted=True, as_splits=False)
+    sampler = Rows(len(values)) if callable(distance) else Scheme(np.ones(len(values), np.int64))
+    measured = measure_clades(fitted, sampler, clusters, plan, runner)
 
     merges = builder.linkage_matrix()
     groups, heights = [1 << item for item in range(len(names))], {}
     for first, second, height, _ in merges:
         groups.append(groups[int(first)] | groups[int(second)])
         heights[groups[-1]] = height
-    for row, group in zip(measured.rows, clusters.groups, strict=True):
-        row["height"] = heights.get(group) if row.in_tree else None
-    if measured.events:
-        notes.append(
-            f"Some distances were undefined: {builder.merges[2]:,} in the data, "
-            f"{measured.plain_events[UNDEFINED]:,} at scale 1 and {measured.events[UNDEFINED]:,} "
-            "in all. Identical items are then at distance 0, another correlation counts as 0, "
-            "and another distance as the largest."
-        )
     return ClusterResult(
         settings={
-            "items": items,
-            "distance": distance
-            if isinstance(distance, str)
-            else getattr(distance, "__name__", "function"),
-            "linkage": linkage,
-            "standardize": bool(standardize),
-            **asdict(plan),
-            "level": level,
+            "items": settings.items,
+            "distance": getattr(distance, "__name__", "function")
+            if callable(distance)
+            else distance,
+            "linkage": settings.linkage,
+            "standardize": settings.standardize,
+            **plan.describe(),
+            "level": settings.level,
             "seed": runner.seed,
         },
         input={
@@ -170,20 +184,26 @@ def cluster_support(
             "n_missing": int(np.isnan(values).sum()),
             "set_aside": list(data.set_aside),
         },
-        clades=measured.rows,
+        clades=clusters.rows(measured.estimates, measured.counts, measured.size, heights),
         tree=clusters.newick(measured.counts, measured.size),
         rooted=True,
         names=list(names),
         merges=merges,
-        notes=notes,
+        notes=[
+            *data.notes,
+            *_table_notes(data, len(values), settings.items),
+            *fewer,
+            *measured.notes,
+        ],
         diagnostics=measured.diagnostics,
     )
 
 
 def _items_of(
-    data: Measurements, where: str, items: str, distance: object, standardize: bool
+    data: Measurements, where: str, settings: ClusterSettings
 ) -> tuple[Floats, Sequence[str]]:
     """Return the values with a column for each item, and the items' names."""
+    items, distance = settings.items, settings.distance
 
     def refuse(faulty: Any, names: Sequence[str], fault: str) -> None:
         if np.any(faulty):
@@ -195,7 +215,7 @@ def _items_of(
             "resamples the observations that they were computed from, so give that table."
         )
     values, names = data.values, data.column_names if items == "columns" else data.row_names
-    if standardize:
+    if settings.standardize:
         refuse(
             _are_constant(values),
             data.column_names,

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from cladeconf import options
-from cladeconf.analyses.clades import reported as clade_table
 from cladeconf.analyses.clades.reported import ReportedClades, Rooting
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.groups import check_testable, requested_groups
+from cladeconf.analyses.inputs.trees import on_taxa, read_one_tree
 from cladeconf.arrays import Floats, finite_array
 from cladeconf.confidence.estimates import mean_share, proportion
 from cladeconf.data.consensus import consensus_splits, tree_of
@@ -22,6 +22,7 @@ from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.formats.trees import is_tree_file, iter_trees
+from cladeconf.measures import Use
 from cladeconf.results.support import ConsensusResult
 
 BATCH_NODES = 2**19
@@ -32,11 +33,11 @@ def consensus(
     *,
     onto: Any = None,
     clade: Any = None,
-    rule: str = "majority",
+    rule: options.ConsensusRule = "majority",
     measures: checks.Names | None = None,
     burn_in: float = 0,
     outgroup: checks.Names | None = None,
-    root: str | None = None,
+    root: options.Root | None = None,
 ) -> ConsensusResult:
     """Summarise replicate trees, from a bootstrap or from MCMC, reading them one batch at a time.
 
@@ -60,21 +61,22 @@ def consensus(
     outgroup, root
         Root the tree that is shown.
 
-    Raises
-    ------
-    InputError
-        If a file or an option cannot be used.
+    Examples
+    --------
+    >>> result = cladeconf.consensus(["((A,B),C,D);", "((A,B),C,D);", "((A,C),B,D);"])
+    >>> round(result["A,B"].bp, 2)
+    0.67
     """
-    allowed = options.CONSENSUS_MEASURES
-    chosen = checks.measure_list(measures, allowed, allowed if onto is not None else ["bp"])
-    rule = checks.choice("rule", rule, options.CONSENSUS_RULES)
+    chosen = checks.measure_list(measures, Use.CONSENSUS, [] if onto is None else ["bp", "tbe"])
+    chosen_rule = checks.choice("rule", rule, get_args(options.ConsensusRule))
+    rooted_by = None if root is None else checks.choice("root", root, get_args(options.Root))
     burn_in = float(finite_array("burn_in", burn_in, 0))
     if burn_in < 0 or (burn_in > 1 and not burn_in.is_integer()):
         raise InputError(f"burn_in: give a number of trees, or a share below 1, not {burn_in:g}.")
-    given = None if onto is None else clade_table.read_one_tree("onto", onto)
+    given = None if onto is None else read_one_tree("onto", onto)
     sample = _Sample(trees, burn_in)
     taxa = sample.taxa
-    rooting = Rooting.checked(outgroup, root, taxa)
+    rooting = Rooting.checked(outgroup, rooted_by, taxa)
     requested = requested_groups(clade, taxa)
     check_testable(requested, taxa)
 
@@ -85,14 +87,14 @@ def consensus(
         ), notes
 
     if given:
-        table, notes = tabulate(clade_table.on_taxa(given, taxa, "onto"))
+        table, notes = tabulate(on_taxa(given, taxa, "onto"))
         tally = _Tally(sample, table.hypotheses, "tbe" in chosen)
     else:
         if "tbe" in chosen:
             sample.check_rereadable("tbe on the consensus", "give a tree with --onto")
         tally = _Tally(sample, [], transfer=False)
         shares = {split: count / tally.weight for split, count in tally.counts.items()}
-        table, notes = tabulate(tree_of(taxa, consensus_splits(shares, rule, len(taxa))))
+        table, notes = tabulate(tree_of(taxa, consensus_splits(shares, chosen_rule, len(taxa))))
         if "tbe" in chosen:
             tally = _Tally(sample, table.hypotheses, transfer=True)
 
@@ -109,7 +111,7 @@ def consensus(
     return ConsensusResult(
         settings={
             "measures": chosen,
-            "consensus": rule,
+            "consensus": chosen_rule,
             "given_tree": given is not None,
             "burn_in": burn_in,
             "outgroup": table.members(rooting.outgroup),
@@ -121,7 +123,9 @@ def consensus(
             "n_units": tally.n_trees,
             "weight": tally.weight,
         },
-        clades=table.rows({name: found[name] for name in chosen}, tally.counts, tally.weight),
+        clades=table.rows(
+            {name: table.for_groups(found[name]) for name in chosen}, tally.counts, tally.weight
+        ),
         tree=table.newick(tally.counts, tally.weight),
         rooted=table.rooted,
         notes=notes,
@@ -173,7 +177,7 @@ class _Sample:
         """Yield forests, and the weights of their trees."""
         trees, self._started = self._started or self._read(), None
         while batch := list(islice(trees, max(1, BATCH_NODES // len(self.taxa) // 2))):
-            named = [clade_table.on_taxa(tree, self.taxa, where) for where, tree in batch]
+            named = [on_taxa(tree, self.taxa, where) for where, tree in batch]
             yield Forest.of(named, self.taxa), np.array([tree.weight for tree in named])
 
 

@@ -1,21 +1,20 @@
-"""Computes the measures that any problem has."""
+"""Computes the measures that any problem has, and turns measures into the fields of rows."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from cladeconf import options
-from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.settings import Plan
 from cladeconf.arrays import Bools, Ints
+from cladeconf.caveats import MIN_SAMPLE_SIZE, Caveat
 from cladeconf.confidence import projected
 from cladeconf.confidence.efron import efron
 from cladeconf.confidence.estimates import Estimates, proportion
-from cladeconf.confidence.multiscale import MIN_SAMPLE_SIZE, PRESETS, MultiscaleFit
+from cladeconf.confidence.multiscale import PRESETS, MultiscaleFit
 from cladeconf.confidence.nested import nested_bootstrap
 from cladeconf.confidence.probit import Counts
 from cladeconf.confidence.projected import Projection
@@ -23,49 +22,7 @@ from cladeconf.confidence.two_step import two_step
 from cladeconf.errors import InputError
 from cladeconf.execution.runner import Runner
 from cladeconf.resampling.problem import Problem, enough_answers, tally_posterior, tally_scales
-
-MULTISCALE_MEASURES = frozenset({"au", "au2", "si"})
-REPLICATE_COUNTS = (options.DEFAULT_REPLICATES, 5000, 2000, 1000)
-BUDGET_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What to compute, and from how many replicates."""
-
-    measures: Sequence[str]
-    replicates: int
-    scales: str
-    fit: str
-    acceleration: str = options.ACCELERATIONS[0]
-    au_terms: int = 3
-
-    @classmethod
-    def checked(
-        cls, measures: Sequence[str], replicates: int, scales: str, fit: str, acceleration: str
-    ) -> "Plan":
-        """Make a plan from a user's options."""
-        return cls(
-            measures,
-            replicates,
-            checks.choice("scales", scales, options.SCALES),
-            checks.choice("fit", fit, options.FITS),
-            checks.choice("acceleration", acceleration, options.ACCELERATIONS),
-        )
-
-    def within_budget(self, cost: float) -> tuple["Plan", list[str]]:
-        """Return the plan with fewer replicates if each costs many seconds, and a note if so."""
-        rounds = len(PRESETS[self.scales].scales) if self.multiscale else 1
-        affordable = (
-            count for count in REPLICATE_COUNTS if count * rounds * cost <= BUDGET_SECONDS
-        )
-        count = next(affordable, REPLICATE_COUNTS[-1])
-        note = f"The input is large, so there are {count:,} replicates a scale."
-        return replace(self, replicates=count), [note] * (count < self.replicates)
-
-    @property
-    def multiscale(self) -> bool:
-        return not MULTISCALE_MEASURES.isdisjoint(self.measures)
+from cladeconf.results.rows import NOTE_SEPARATOR
 
 
 class Bootstrap:
@@ -93,15 +50,15 @@ class Bootstrap:
         self.problem, self.inside, self.plan, self.runner = problem, inside, plan, runner
         grid = PRESETS[plan.scales].scales if plan.multiscale else np.ones(1)
         scales = problem.sampler.realise_all(grid[grid <= problem.largest_scale], MIN_SAMPLE_SIZE)
-        tallies = tally_scales(problem, runner, scales, plan.replicates)
+        tallies = tally_scales(problem, runner, scales, plan.size)
         self.events = sum((tally.events for tally in tallies), Counter[str]())
-        self.n_drawn = len(scales) * plan.replicates
+        self.n_drawn = len(scales) * plan.size
         self.plain = tallies[scales.index(1.0)]
-        usable = [enough_answers(tally.size, plan.replicates) for tally in tallies]
+        usable = [enough_answers(tally.size, plan.size) for tally in tallies]
         if not usable[scales.index(1.0)]:
             raise InputError(
-                f"The estimator failed on {plan.replicates - self.plain.size:,} of "
-                f"{plan.replicates:,} replicates, too many to leave out. Make it return an outcome "
+                f"The estimator failed on {plan.size - self.plain.size:,} of "
+                f"{plan.size:,} replicates, too many to leave out. Make it return an outcome "
                 "for any resample, without an exception or NaN."
             )
         self.scales, self.tallies = list(compress(scales, usable)), list(compress(tallies, usable))
@@ -137,25 +94,21 @@ class Bootstrap:
     @cached_property
     def _double(self) -> dict[str, Estimates]:
         if self.projections:
-            return projected.double_bootstrap(self.projections, self.plan.replicates, self.runner)
+            return projected.double_bootstrap(self.projections, self.plan.size, self.runner)
         return nested_bootstrap(
             self.problem, self.inside, self.plain, self.plan.measures, self.runner
         )
 
     def _bayes(self) -> Estimates:
-        tally = tally_posterior(self.problem, self.runner, self.plan.replicates)
+        tally = tally_posterior(self.problem, self.runner, self.plan.size)
         self.events += tally.events
-        self.n_drawn += self.plan.replicates
-        if not enough_answers(tally.size, self.plan.replicates):
-            return Estimates.missing(
-                len(self.inside), "the estimator fails too often on real weights"
-            )
+        self.n_drawn += self.plan.size
+        if not enough_answers(tally.size, self.plan.size):
+            return Estimates.missing(len(self.inside), Caveat.FAILS_ON_WEIGHTS)
         return proportion(tally.hits, tally.size)
 
     def _si(self, ceiling: Estimates | None) -> Estimates:
-        sideless = Estimates.missing(
-            len(self.inside), "the data lie on the boundary, so SI has no side"
-        )
+        sideless = Estimates.missing(len(self.inside), Caveat.ON_BOUNDARY)
         si = self.fit.si(self.inside, self.plan.au_terms, ceiling)
         return si.replaced(np.broadcast_to(self.on_boundary, len(si)), sideless)
 
@@ -170,14 +123,14 @@ class Bootstrap:
             "au": lambda: self.fit.au(plan.au_terms, ceiling),
             "au2": lambda: self.fit.au(2, ceiling),
             "si": lambda: self._si(ceiling),
-            "two_step": lambda: two_step(problem, plan.replicates, runner),
+            "two_step": lambda: two_step(problem, plan.size, runner),
         }
         of_far_side: dict[str, Callable[[], Estimates]] = {
             "efron": lambda: efron(problem, self.inside, plain, runner, plan.acceleration, ceiling),
             "dbp": lambda: self._double["dbp"],
             "dau": lambda: self._double["dau"],
-            "iterated": lambda: projected.iterated(self.projections, plan.replicates, runner),
-            "distance": lambda: projected.by_distance(self.projections, plan.replicates, runner),
+            "iterated": lambda: projected.iterated(self.projections, plan.size, runner),
+            "distance": lambda: projected.by_distance(self.projections, plan.size, runner),
             "normal": lambda: projected.normal_test(self.projections),
         }
         found = {name: make() for name, make in of_hypothesis.items() if name in plan.measures}
@@ -209,3 +162,25 @@ class Bootstrap:
                 for name, column in columns.items()
             },
         }
+
+
+def row_fields(
+    measures: Mapping[str, Estimates],
+    caveats: Mapping[Caveat, Bools] | None = None,
+    details: Sequence[str] = (),
+) -> list[dict[str, Any]]:
+    """Return each hypothesis's values, and last the words of their caveats and of these others.
+
+    A hypothesis's ``details`` fill the gap in a sentence that has one.
+    """
+    sources = [*(estimates.caveats for estimates in measures.values()), caveats or {}]
+    applying = [(c, where) for source in sources for c, where in source.items() if where.any()]
+    rows = []
+    for place in range(len(next(iter(measures.values())))):
+        fields: dict[str, Any] = {}
+        for name, estimates in measures.items():
+            fields[name], fields[f"{name}_se"], fields[f"{name}_status"] = estimates[place]
+        own = dict.fromkeys(caveat for caveat, where in applying if where[place])
+        sentences = (caveat.sentence.format(*details[place : place + 1]) for caveat in own)
+        rows.append(fields | {"note": NOTE_SEPARATOR.join(sentences), "caveats": [*map(str, own)]})
+    return rows

@@ -17,9 +17,6 @@ from cladeconf.present.files import check_output_folder
 from cladeconf.results.base import Result
 from cladeconf.version import __version__
 
-# These cannot change a number. The seed is kept apart, as a resumed run may take it over.
-HOW_IT_RUNS = frozenset({"seed", "threads", "progress", "scheduler", "checkpoint"})
-
 log = logging.getLogger("cladeconf")
 
 
@@ -40,7 +37,7 @@ def open_checkpoint(
     folder = place if isinstance(place, Folder) else Folder(place)
     run = {VERSION: __version__, "NumPy version": np.__version__}
     try:
-        run |= {name: fingerprint(request[name]) for name in request if name not in HOW_IT_RUNS}
+        run |= {name: fingerprint(value) for name, value in request.items()}
     except Unrecognisable:
         log.warning("This run cannot be resumed: it reads a pipe, an iterator or a function.")
         # Matching no earlier run, it is refused or forced past their checkpoints like any other.

@@ -1,13 +1,13 @@
 """From an alignment to a tree, with the support of each clade."""
 
 from collections import defaultdict
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, get_args
 
 import numpy as np
 
 from cladeconf import options
-from cladeconf.analyses.clades import reported as clade_table
 from cladeconf.analyses.clades import short_branches
 from cladeconf.analyses.clades.measuring import Measured, measure_clades
 from cladeconf.analyses.clades.reported import ReportedClades, Rooting
@@ -15,11 +15,13 @@ from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.groups import check_testable, requested_groups
 from cladeconf.analyses.inputs.saturation import saturation_notes
 from cladeconf.analyses.inputs.sequences import Sequences, load_sequences
-from cladeconf.analyses.measuring import Plan
-from cladeconf.builders.clades import Builder, RootedClades
-from cladeconf.builders.distance.models import DEFAULT_SHAPE, DistanceModel
-from cladeconf.builders.distance.trees import RULE_OF_PAIRS, DistanceTrees
-from cladeconf.builders.parsimony import ParsimonyTrees
+from cladeconf.analyses.inputs.settings import Plan, Settings
+from cladeconf.analyses.inputs.trees import on_taxa, read_one_tree
+from cladeconf.analyses.running import Checkpoints, running
+from cladeconf.builders.base import Request
+from cladeconf.builders.clades import RootedClades
+from cladeconf.builders.registry import METHODS, MethodName
+from cladeconf.confidence.estimates import withhold
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.consensus import consensus_splits, tree_of
 from cladeconf.data.forest import CladeIndex
@@ -27,37 +29,56 @@ from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.execution.memory import within_memory
-from cladeconf.execution.runner import Progress
+from cladeconf.execution.runner import Progress, Runner
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.substitution import matrix_file
-from cladeconf.parsimony.steps import tree_length
+from cladeconf.measures import Kind, Use
 from cladeconf.results.support import SupportResult
+
+
+@dataclass(frozen=True)
+class SupportSettings(Settings):
+    """The options of `clade_support`."""
+
+    plan: Plan
+    method: str
+    bootstrap: str | None
+    model: str | None = None
+    data_type: options.DataType | None = None
+    tree: Any = None
+    clade: Any = None
+    partitions: checks.Path | None = None
+    resample: options.Resample = "sites"
+    outgroup: checks.Names | None = None
+    root: options.Root | None = None
+    consensus: options.ConsensusRule = "majority"
+    save_replicates: bool = False
 
 
 def clade_support(
     alignment: Any,
     *,
-    method: str = "nj",
+    method: MethodName = "nj",
     model: str | None = None,
-    bootstrap: str | None = None,
-    data_type: str | None = None,
+    bootstrap: options.Bootstrap | None = None,
+    data_type: options.DataType | None = None,
     tree: Any = None,
     clade: Any = None,
     measures: checks.Names | None = None,
     replicates: int | None = None,
-    scales: str = "wide",
-    fit: str = "ml",
-    acceleration: str = "groups",
+    scales: options.Scales = "wide",
+    fit: options.Fitting = "ml",
+    acceleration: options.Acceleration = "groups",
     partitions: checks.Path | None = None,
-    resample: str = "sites",
+    resample: options.Resample = "sites",
     outgroup: checks.Names | None = None,
-    root: str | None = None,
-    consensus: str = "majority",
+    root: options.Root | None = None,
+    consensus: options.ConsensusRule = "majority",
     save_replicates: bool = False,
     seed: int | None = None,
     threads: int | None = None,
     scheduler: Any = None,
-    checkpoint: checks.Checkpoints = None,
+    checkpoint: Checkpoints = None,
     progress: Progress | None = None,
 ) -> SupportResult:
     """Estimate a tree, and say how far each of its clades can be trusted.
@@ -89,6 +110,9 @@ def clade_support(
         for the full bootstrap.
     replicates
         For each scale. By default 10,000, or down to 1000 for a large input.
+    scales, fit, acceleration
+        The ``wide`` or ``narrow`` grid; fitting by ``ml`` or ``wls``; and Efron's a from three
+        ``groups`` of replicates or from boundary ``points``.
     partitions, resample
         The genes, and what is drawn. A NEXUS alignment's own charsets serve if none are given.
     outgroup, root
@@ -98,103 +122,124 @@ def clade_support(
         The rule of the replicates' consensus tree: ``majority``, ``extended`` or ``strict``.
     save_replicates
         Keep the trees of the replicates at scale 1, as ``replicate_trees``.
-    scales, fit, acceleration, seed, threads, scheduler, checkpoint, progress
-        As for `topology_test`.
+    seed, threads, scheduler, checkpoint, progress
+        The random seed, the cores or cluster to use, a folder to resume from, and a callback; see
+        `topology_test`.
 
-    Raises
-    ------
-    InputError
-        If a file or an option cannot be used.
+    Examples
+    --------
+    >>> result = cladeconf.clade_support("examples/simulated.fasta", outgroup="Fish", seed=1)
+    >>> result["Bird,Crocodile,Turtle"].bp > 0.95
+    True
     """
-    request = dict(locals(), analysis="support", matrix=matrix_file(model))
-    method, bootstrap, chosen = checked_method(method, bootstrap, measures)
-    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
-    consensus = checks.choice("consensus", consensus, options.CONSENSUS_RULES)
-    given = None if tree is None else clade_table.read_one_tree("tree", tree)
-
-    with checks.running(seed, threads, progress, scheduler, checkpoint, request) as runner:
-        data = load_sequences(
-            alignment, data_type, partitions, resample, model_by_gene=method == "ml"
-        )
-        builder, model, notes = _builder(data, method, model, bootstrap)
-        taxa = TaxonSet(builder.leaves)
-        rooting = Rooting.checked(outgroup, root, taxa)
-        requested = requested_groups(clade, taxa)
-        check_testable(requested, taxa)
-        given = given and clade_table.on_taxa(given, taxa, "tree")
-
-        builder.prepare_for([*map(taxa.split, requested), *(taxa.splits(given) if given else ())])
-        estimate = builder.estimate(within_memory(runner, builder.memory))
-        runner = within_memory(runner, builder.memory)
-        if replicates is None:
-            plan, fewer = plan.within_budget(builder.cost)
-            notes += fewer
-        twins = _identical_sequences(data.alignment, taxa)
-        estimated = _without_arbitrary_splits(estimate.tree, taxa, twins)
-        shown, rooting_notes = rooting.apply(given or _in_input_order(estimated, data), taxa)
-        finds_root = bool(rooting.method) or (method == "upgma" and not (given or rooting.outgroup))
-        is_rooted = finds_root or bool(rooting.outgroup)
-        table = ReportedClades(
-            shown, taxa, data.alignment.taxa, requested, is_rooted, keep_trivial=finds_root
-        )
-        rooted = (
-            RootedClades(CladeIndex(len(taxa), table.groups, rooted=True), rooting.method)
-            if finds_root
-            else None
-        )
-        measured = measure_clades(
-            builder,
-            data.scheme,
-            table,
-            estimated,
-            plan,
-            runner,
-            rooted=rooted,
-            keep_forests=save_replicates,
-        )
-
-    sites_per_length = estimate.sites_per_length or data.alignment.n_sites
-    withheld = short_branches.restrain(
-        measured.rows,
-        table,
-        estimated,
-        sites_per_length,
-        measured.size,
-        estimate.undecided,
+    name, kind, chosen = checked_method(method, bootstrap, measures)
+    settings = SupportSettings(
+        plan=Plan(chosen, replicates, scales, fit, acceleration),
+        method=name,
+        bootstrap=kind,
+        model=model,
+        data_type=data_type,
+        tree=tree,
+        clade=clade,
+        partitions=partitions,
+        resample=resample,
+        outgroup=outgroup,
+        root=root,
+        consensus=consensus,
+        save_replicates=save_replicates,
     )
-    score, details = None if given else estimate.score, estimate.details
-    if given and method == "parsimony":
-        score, details = tree_length(data.alignment, given), {}
-    notes += saturation_notes(data.alignment, estimated, sites_per_length)
-    notes += data.notes + estimate.notes + rooting_notes + _event_notes(measured)
-    if twins:
-        listed = name_some(f"({name_some(table.members(group))})" for group in twins)
-        notes.append(
-            f"Identical sequences are kept, and left unresolved among themselves: {listed}."
-        )
-    if estimated.n_nodes == len(taxa) + 1:
-        notes.append("The tree is a star: the data resolve no branch.")
+    request = {"analysis": "support", "alignment": alignment, "matrix": matrix_file(model)}
+    with running(
+        seed, threads, progress, scheduler, checkpoint, request | settings.flat()
+    ) as runner:
+        return run_support(alignment, settings, runner)
+
+
+def checked_method(
+    method: str, bootstrap: str | None, measures: checks.Names | None
+) -> tuple[str, str | None, list[str]]:
+    """Return the method, its kind of bootstrap, and the measures."""
+    method = checks.choice("method", method, list(METHODS))
+    if METHODS[method].approximates:
+        bootstrap = checks.choice("bootstrap", bootstrap or "rell", get_args(options.Bootstrap))
+    elif bootstrap is not None:
+        raise InputError("bootstrap: only --method ml has a choice; the others are always full.")
+    usual = ["bp"] if bootstrap == "full" else []
+    return method, bootstrap, checks.measure_list(measures, Use.SUPPORT, usual)
+
+
+def run_support(source: Any, settings: SupportSettings, runner: Runner) -> SupportResult:
+    """Do what `clade_support` describes."""
+    method = METHODS[settings.method]
+    given = None if settings.tree is None else read_one_tree("tree", settings.tree)
+    data = load_sequences(
+        source, settings.data_type, settings.partitions, settings.resample, method.models_each_gene
+    )
+    alignment, genes = data.alignment, (data.gene_starts, data.gene_names)
+    builder = method.builder(
+        Request(alignment, data.scheme, *genes, settings.method, settings.model, settings.bootstrap)
+    )
+    taxa = TaxonSet(builder.leaves)
+    rooting = Rooting.checked(settings.outgroup, settings.root, taxa)
+    requested = requested_groups(settings.clade, taxa)
+    check_testable(requested, taxa)
+    given = given and on_taxa(given, taxa, "tree")
+
+    wanted = [*map(taxa.split, requested), *(taxa.splits(given) if given else ())]
+    fitted = builder.estimate(within_memory(runner, builder.memory), wanted)
+    twins = _identical_sequences(alignment, taxa)
+    fitted = replace(fitted, tree=_without_arbitrary_splits(fitted.tree, taxa, twins))
+    shown, rooting_notes = rooting.apply(given or _in_input_order(fitted.tree, data), taxa)
+    finds_root = bool(rooting.method) or (method.is_rooted and not (given or rooting.outgroup))
+    is_rooted = finds_root or bool(rooting.outgroup)
+    clades = ReportedClades(
+        shown, taxa, alignment.taxa, requested, is_rooted, keep_trivial=finds_root
+    )
+
+    plan, notes = settings.plan.within_budget(fitted.replicator.cost)
+    rooted = None
+    if finds_root:
+        rooted = RootedClades(CladeIndex(len(taxa), clades.groups, rooted=True), rooting.method)
+    measured = measure_clades(
+        fitted,
+        data.scheme,
+        clades,
+        plan,
+        within_memory(runner, fitted.replicator.memory),
+        rooted=rooted,
+        keep_forests=settings.save_replicates,
+    )
+    caveats = short_branches.caveats(clades, fitted, alignment.n_sites, measured.shares)
+    uncounted = [
+        clades.key(group)
+        for caveat, where in caveats.items()
+        if Kind.COUNT in caveat.withholds
+        for group in compress(clades.groups, where)
+    ]
+    notes += saturation_notes(alignment, fitted.tree, fitted.sites_per_length or alignment.n_sites)
+    notes += data.notes + fitted.notes + rooting_notes + measured.notes
+    score, details = builder.assess(fitted, given) if given else (fitted.score, fitted.details)
     return SupportResult(
         settings={
-            "method": method,
-            "model": model,
-            **({"bootstrap": bootstrap} if bootstrap else {}),
-            **asdict(plan),
-            "resample": data.resample,
-            "outgroup": table.members(rooting.outgroup),
+            "method": settings.method,
+            "model": builder.model,
+            **({"bootstrap": settings.bootstrap} if settings.bootstrap else {}),
+            **plan.describe(),
+            "resample": settings.resample,
+            "outgroup": clades.members(rooting.outgroup),
             "root": rooting.method,
-            "consensus": consensus,
+            "consensus": settings.consensus,
             "given_tree": given is not None,
             "seed": runner.seed,
         },
-        input=data.describe() | {"identical": list(map(table.members, twins))},
-        clades=measured.rows,
-        tree=table.newick(measured.counts, measured.size, withheld),
+        input=data.describe() | {"identical": list(map(clades.members, twins))},
+        clades=clades.rows(withhold(measured.estimates, caveats), measured.counts, measured.size),
+        tree=clades.newick(measured.counts, measured.size, uncounted),
         rooted=is_rooted,
         score=score,
         details=details,
-        consensus=_consensus(table, measured, consensus, rooting, withheld),
-        notes=notes,
+        consensus=_consensus(clades, measured, settings.consensus, rooting, uncounted),
+        notes=notes + _shape_notes(fitted.tree, list(map(clades.members, twins))),
         diagnostics=measured.diagnostics,
         replicate_trees=[
             format_newick(forest.tree(row, taxa.names))
@@ -202,42 +247,6 @@ def clade_support(
             for row in range(len(forest))
         ],
     )
-
-
-def checked_method(
-    method: str, bootstrap: str | None, measures: checks.Names | None
-) -> tuple[str, str | None, list[str]]:
-    """Return the method, its kind of bootstrap, and the measures."""
-    method = checks.choice("method", method, options.METHODS)
-    if method == "ml":
-        bootstrap = checks.choice("bootstrap", bootstrap or "rell", options.BOOTSTRAPS)
-    elif bootstrap is not None:
-        raise InputError("bootstrap: only --method ml has a choice; the others are always full.")
-    usual = ("bp",) if bootstrap == "full" else options.SUPPORT_DEFAULT_MEASURES
-    return method, bootstrap, checks.measure_list(measures, options.SUPPORT_MEASURES, usual)
-
-
-def _builder(
-    data: Sequences, method: str, model: str | None, bootstrap: str | None
-) -> tuple[Builder, str, list[str]]:
-    """Return the builder, the full name of its model, and notes."""
-    alignment = data.alignment
-    if method == "ml":
-        from cladeconf.analyses.test.from_alignment import likelihood_data
-        from cladeconf.builders.ml import RellTrees, SearchedTrees
-
-        modelled = likelihood_data(data, model)
-        if bootstrap == "full":
-            return SearchedTrees(modelled), str(modelled.model), []
-        return RellTrees(modelled, data.scheme), str(modelled.model), []
-    if method == "parsimony":
-        if model is not None:
-            raise InputError("model: parsimony has none. Leave it out, or choose another --method.")
-        return ParsimonyTrees(alignment), "Fitch", []
-    distance = DistanceModel.parse(model, alignment.data_type, len(alignment.states))
-    assumed = bool(distance.shape) and "{" not in str(model)
-    note = f"The gamma shape is taken as {DEFAULT_SHAPE:g}, not estimated. Set it as in +G{{0.5}}."
-    return DistanceTrees(alignment, distance, method), str(distance), [note] * assumed
 
 
 def _identical_sequences(alignment: Alignment, taxa: TaxonSet) -> list[int]:
@@ -261,19 +270,22 @@ def _in_input_order(tree: Tree, data: Sequences) -> Tree:
     return Tree(data.alignment.taxa, tree.parent[nodes], tree.lengths[nodes])
 
 
-def _event_notes(measured: Measured) -> list[str]:
-    return [
-        f"At scale 1, {measured.plain_events[kind]:,} pairs of sequences in the replicates were "
-        f"{kind}, and {count:,} at all scales. They {RULE_OF_PAIRS[kind]}."
-        for kind, count in sorted(measured.events.items())
-    ]
+def _shape_notes(tree: Tree, twins: list[list[str]]) -> list[str]:
+    notes = []
+    if listed := name_some(f"({name_some(names)})" for names in twins):
+        notes.append(
+            f"Identical sequences are kept, and left unresolved among themselves: {listed}."
+        )
+    if tree.n_nodes == len(tree.taxa) + 1:
+        notes.append("The tree is a star: the data resolve no branch.")
+    return notes
 
 
 def _consensus(
-    table: ReportedClades, measured: Measured, rule: str, rooting: Rooting, withheld: list[int]
+    clades: ReportedClades, measured: Measured, rule: str, rooting: Rooting, uncounted: list[int]
 ) -> str:
-    counts, total = measured.counts, measured.size
-    shares = {split: count / total for split, count in counts.items()}
-    tree = tree_of(table.taxa, consensus_splits(shares, rule, len(table.taxa)))
-    tree, _ = replace(rooting, method=None).apply(tree, table.taxa)
-    return ReportedClades(tree, table.taxa, table.names).newick(counts, total, withheld)
+    tree = tree_of(clades.taxa, consensus_splits(measured.shares, rule, len(clades.taxa)))
+    tree, _ = replace(rooting, method=None).apply(tree, clades.taxa)
+    return ReportedClades(tree, clades.taxa, clades.names).newick(
+        measured.counts, measured.size, uncounted
+    )

@@ -1,89 +1,16 @@
 """The problem of which clades a tree builder finds."""
 
-import math
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.builders.base import AdditiveReplicator, Replicator
 from cladeconf.data.forest import CladeIndex, Forest
 from cladeconf.data.rooting import find_roots
-from cladeconf.data.tree import Tree
-from cladeconf.execution.runner import Runner
-from cladeconf.resampling.pools import PooledSums
 from cladeconf.resampling.problem import Problem, Sampler, Tally
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """The tree of the data themselves, its score if it has one, remarks, and other findings.
-
-    Attributes
-    ----------
-    undecided
-        Splits that some but not all of the equally good trees have, if the tree may hold one.
-    sites_per_length
-        The changes that a unit of branch length stands for, if that is not the number of sites.
-    """
-
-    tree: Tree
-    score: float | None = None
-    notes: list[str] = field(default_factory=list)
-    details: dict[str, Any] = field(default_factory=dict)
-    undecided: frozenset[int] = frozenset()
-    sites_per_length: float | None = None
-
-
-class Builder(ABC):
-    """Turns weights on the patterns into trees.
-
-    Attributes
-    ----------
-    leaves
-        The names of the leaves, in the order in which forests number them.
-    batch_size
-        How many replicates to build at once.
-    cost
-        Roughly the seconds that one replicate takes, worked out from the size of the input. This
-        and ``batch_size`` need be known only after `estimate`, which comes before any `build`.
-    memory
-        The bytes that one thread needs, if that may be more than a machine has.
-    largest_scale
-        Beyond this, its trees cannot be trusted to be those of the resamples.
-    """
-
-    leaves: tuple[str, ...]
-    batch_size: int
-    cost: float
-    memory: int = 1
-    largest_scale: float = math.inf
-    wanted: Sequence[int] = ()
-
-    def prepare_for(self, splits: Sequence[int]) -> None:
-        """Take note of splits that will be asked about, whether or not the tree has them."""
-        self.wanted = splits
-
-    @abstractmethod
-    def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
-        """Return a tree for each row of weights, with ties broken at random."""
-
-    @abstractmethod
-    def estimate(self, runner: Runner) -> Estimate:
-        """Return the tree of the data."""
-
-
-class AdditiveBuilder(Builder):
-    """A builder that needs only sums over a resample's sites, which pools give cheaply."""
-
-    pooled: PooledSums
-
-    @abstractmethod
-    def from_sums(self, rng: np.random.Generator, sums: Floats) -> Forest:
-        """Return a tree for each row of sums."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +37,7 @@ class CladeProblem(Problem):
 
     def __init__(
         self,
-        builder: Builder,
+        replicator: Replicator,
         sampler: Sampler,
         index: CladeIndex,
         *,
@@ -118,19 +45,19 @@ class CladeProblem(Problem):
         rooted: RootedClades | None = None,
         keep_forests: bool = False,
     ) -> None:
-        self.builder, self.sampler, self.index = builder, sampler, index
+        self.replicator, self.sampler, self.index = replicator, sampler, index
         self.transfer, self.rooted, self.keep_forests = transfer, rooted, keep_forests
-        self.largest_scale = builder.largest_scale
-        self.additive = builder if isinstance(builder, AdditiveBuilder) else None
+        self.largest_scale = replicator.largest_scale
+        self.additive = replicator if isinstance(replicator, AdditiveReplicator) else None
         if self.additive:
             self.variance_inflation = self.additive.pooled.variance_inflation
 
     @property
     def batch_size(self) -> int:
-        return self.builder.batch_size
+        return self.replicator.batch_size
 
     def judge(self, rng: np.random.Generator, points: Floats) -> Floats:
-        places = self.index.find(self.index.keys(self.builder.build(rng, points)))
+        places = self.index.find(self.index.keys(self.replicator.build(rng, points)))
         credit = np.zeros((len(points), len(self.index.groups) + 1))
         np.put_along_axis(credit, places, 1, axis=1)
         return credit[:, :-1]
@@ -146,7 +73,7 @@ class CladeProblem(Problem):
             sums = self.additive.pooled.draw(rng, count, scales)
             forests = (self.additive.from_sums(rng, at_scale) for at_scale in sums)
         else:
-            forests = (self.builder.build(rng, self.sampler.draw(rng, s, count)) for s in scales)
+            forests = (self.replicator.build(rng, self.sampler.draw(rng, s, count)) for s in scales)
         return list(map(self._tally, forests, scales))
 
     def _tally(self, forest: Forest, scale: float) -> Tally:
@@ -155,7 +82,7 @@ class CladeProblem(Problem):
         tally = Tally(self.index.count(places), len(forest), events=Counter(forest.events))
         if scale == 1:
             tally.found.update(self.index.unlisted(forest, keys, places))
-            tally.kept += [forest] * self.keep_forests
+            tally.kept += [forest] if self.keep_forests else []
             if self.transfer:
                 supports = self.index.transfer_supports(forest)
                 tally.sums |= {

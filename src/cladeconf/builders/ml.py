@@ -1,15 +1,17 @@
 """Maximum-likelihood trees of an alignment and of its resamples."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import count
 
 import numpy as np
 
 from cladeconf.arrays import Floats
-from cladeconf.builders.clades import AdditiveBuilder, Builder, Estimate
+from cladeconf.builders.base import AdditiveReplicator, Builder, Fitted, Replicator, Request
 from cladeconf.data.forest import Forest
 from cladeconf.data.topology import to_forest_row, to_tree
 from cladeconf.execution.runner import Runner
+from cladeconf.formats.substitution import parse_model
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.neighbourhood import Neighbourhood
 from cladeconf.likelihood.rell import LARGEST_SCALE, Rell, explore
@@ -21,17 +23,28 @@ REPLICATE_SCALES = (1, 1, 2) * 8
 BATCH_SECONDS = 0.5
 
 
-class _LikelihoodTrees(Builder):
-    def __init__(self, data: ModelledAlignment) -> None:
-        self.data, self.leaves, self.search = data, data.taxa.names, Search(data)
-        self.memory = data.memory
+class LikelihoodTrees(Builder):
+    """Searches for the most likely tree. Without a scheme for RELL, so does each replicate."""
 
-    def _estimate_of(self, around: Neighbourhood, found: Found) -> Estimate:
-        data, best = self.data, around.centre
+    def __init__(self, data: ModelledAlignment, rell_scheme: Scheme | None) -> None:
+        self.data, self.scheme, self.search = data, rell_scheme, Search(data)
+        self.leaves, self.model, self.memory = data.taxa.names, str(data.model), data.memory
+
+    def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
+        data, found = self.data, self.search.run(runner, "search")
+        replicator: Replicator
+        if self.scheme is None:
+            around = Neighbourhood(data, found.best)
+            walk_plateaus(around, runner, "plateaus")
+            replicator = SearchedTrees(self.search, found.best.values)
+        else:
+            around = self._rivals(found, wanted, self.scheme, runner)
+            replicator = RellTrees(around, self.scheme)
+        best = around.centre
         tree = to_tree(data.taxa, best.branches)
-        tree = tree.without(data.without_empty(tree.lengths) == 0)
-        return Estimate(
-            tree,
+        return Fitted(
+            replicator,
+            tree.without(data.without_empty(tree.lengths) == 0),
             best.lnl,
             found.notes() + data.notes(best),
             data.describe(best.values),
@@ -39,42 +52,12 @@ class _LikelihoodTrees(Builder):
             sites_per_length=data.sites_per_length(best),
         )
 
-
-class SearchedTrees(_LikelihoodTrees):
-    """Searches each resample anew, which is Felsenstein's (1985) procedure."""
-
-    def estimate(self, runner: Runner) -> Estimate:
-        found = self.search.run(runner, "search")
-        self.values, self.cost = found.best.values, 2 * PASSES_PER_CLIMB * self.data.cost
-        self.batch_size = int(np.clip(BATCH_SECONDS / self.cost, 1, 16))
-        around = Neighbourhood(self.data, found.best)
-        walk_plateaus(around, runner, "plateaus")
-        return self._estimate_of(around, found)
-
-    def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
-        n = len(self.leaves)
-        shape = (len(weights), 2 * n - 2)
-        parents, lengths = np.empty(shape, dtype=np.int32), np.zeros(shape)
-        for row, resample in enumerate(weights):
-            state = self.search.replicate(rng, self.values, resample).state
-            to_forest_row(state.back, state.lengths, parents[row], lengths[row])
-        return self.data.forest(parents, lengths)
-
-
-class RellTrees(_LikelihoodTrees, AdditiveBuilder):
-    """Gives each resample the best of the trees around the data's own, without fitting them."""
-
-    largest_scale = LARGEST_SCALE
-
-    def __init__(self, data: ModelledAlignment, scheme: Scheme) -> None:
-        super().__init__(data)
-        self.scheme = scheme
-
-    def estimate(self, runner: Runner) -> Estimate:
-        found = self.search.run(runner, "search")
+    def _rivals(
+        self, found: Found, wanted: Sequence[int], scheme: Scheme, runner: Runner
+    ) -> Neighbourhood:
         best: Fit | None = found.best
-        climb = partial(self.search.nearby, found.best, self.scheme)
-        absent = [split for split in self.wanted if split not in found.best.branches]
+        climb = partial(self.search.nearby, found.best, scheme)
+        absent = [split for split in wanted if split not in found.best.branches]
         seeds = [
             *(fit.topology for fit in found.optima),
             *runner.map("replicate searches", climb, REPLICATE_SCALES),
@@ -83,14 +66,39 @@ class RellTrees(_LikelihoodTrees, AdditiveBuilder):
         passes = count(1)
         while best:
             around = Neighbourhood(self.data, best)
-            explore(around, seeds, self.scheme, runner, f"rival trees {next(passes)}")
+            explore(around, seeds, scheme, runner, f"rival trees {next(passes)}")
             best = self.search.fused(around)
-        estimate = self._estimate_of(around, found)
-        self.rell = Rell(around, self.scheme)
+        return around
+
+
+class SearchedTrees(Replicator):
+    """Searches each resample anew, which is Felsenstein's (1985) procedure."""
+
+    def __init__(self, search: Search, values: Floats) -> None:
+        self.search, self.values, self.data = search, values, search.data
+        self.cost, self.memory = 2 * PASSES_PER_CLIMB * self.data.cost, self.data.memory
+        self.batch_size = int(np.clip(BATCH_SECONDS / self.cost, 1, 16))
+
+    def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
+        n = len(self.data.taxa)
+        shape = (len(weights), 2 * n - 2)
+        parents, lengths = np.empty(shape, dtype=np.int32), np.zeros(shape)
+        for row, resample in enumerate(weights):
+            state = self.search.replicate(rng, self.values, resample).state
+            to_forest_row(state.back, state.lengths, parents[row], lengths[row])
+        return self.data.forest(parents, lengths)
+
+
+class RellTrees(AdditiveReplicator):
+    """Gives each resample the best of the trees around the data's own, without fitting them."""
+
+    largest_scale = LARGEST_SCALE
+
+    def __init__(self, around: Neighbourhood, scheme: Scheme) -> None:
+        self.rell = Rell(around, scheme)
         self.pooled, self.memory = self.rell.pooled, self.rell.memory
-        self.cost = 2e-8 * len(around.moves) + 2e-7 * len(self.leaves)
+        self.cost = 2e-8 * len(around.moves) + 2e-7 * len(around.data.taxa)
         self.batch_size = int(np.clip(2**21 // max(around.leads.shape), 8, 512))
-        return estimate
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
         return self.from_sums(rng, weights.astype(np.float32) @ self.rell.leads.T)
@@ -103,3 +111,9 @@ def _holding(
     data: ModelledAlignment, best: Fit, rng: np.random.Generator, split: int
 ) -> frozenset[int]:
     return Search(data, [split]).from_splits(best.topology, best).topology
+
+
+def builder(request: Request) -> Builder:
+    model = parse_model(request.model, request.alignment.data_type)
+    data = ModelledAlignment(request.alignment, model, request.gene_starts, request.gene_names)
+    return LikelihoodTrees(data, None if request.bootstrap == "full" else request.scheme)

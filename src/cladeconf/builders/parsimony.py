@@ -1,22 +1,26 @@
 """The most parsimonious trees of an alignment."""
 
+from collections.abc import Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from cladeconf.arrays import Floats
-from cladeconf.builders.clades import Builder, Estimate
+from cladeconf.builders.base import Builder, Fitted, Replicator, Request
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.forest import Forest
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.topology import Branches, Constraints, to_tree
 from cladeconf.data.tree import Tree
+from cladeconf.errors import InputError
 from cladeconf.execution.runner import Runner
 from cladeconf.jit import new_stream
 from cladeconf.parsimony import search
 from cladeconf.parsimony.blocks import BITS
 from cladeconf.parsimony.patterns import Patterns
 from cladeconf.parsimony.ratchet import Shortest, ratchet
+from cladeconf.parsimony.steps import tree_length
 
 BATCH_SECONDS = 0.2
 RATCHET_SECONDS = 60
@@ -27,13 +31,16 @@ NO_INFORMATION = (
 )
 
 
-class ParsimonyTrees(Builder):
+class ParsimonyTrees(Builder, Replicator):
     """Builds trees by Fitch parsimony.
 
     A branch's length is the changes per site that every shortest reconstruction puts on it.
     """
 
+    model = "Fitch"
+
     def __init__(self, alignment: Alignment) -> None:
+        self.alignment = alignment
         self.leaves, self.n_sites = alignment.taxa, alignment.n_sites
         self.taxa, self.patterns = TaxonSet(self.leaves), Patterns(alignment)
         self.unconstrained = Constraints.of(self.taxa)
@@ -58,7 +65,7 @@ class ParsimonyTrees(Builder):
         )
         return Forest(parents, changes / self.n_sites)
 
-    def estimate(self, runner: Runner) -> Estimate:
+    def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
         affordable = RATCHET_SECONDS / (2 * self.cost)  # A cycle is two searches.
         n_searches = int(np.clip(affordable // MOST_CYCLES, 2, MOST_SEARCHES))
         n_cycles = int(min(affordable / n_searches, MOST_CYCLES))
@@ -77,7 +84,10 @@ class ParsimonyTrees(Builder):
                 "trees may exist, and another seed may give another tree."
             )
         tree = self._tree(found.changes)
-        return Estimate(tree, found.length, notes, details=self._indices(found.length))
+        return Fitted(self, tree, found.length, notes, details=self._indices(found.length))
+
+    def assess(self, fitted: Fitted, given: Tree) -> tuple[float | None, dict[str, Any]]:
+        return tree_length(self.alignment, given), {}
 
     def _ratchet(self, rng: np.random.Generator, n_cycles: int) -> Shortest:
         return ratchet(rng, self.patterns, n_cycles, self.unconstrained)
@@ -94,3 +104,9 @@ class ParsimonyTrees(Builder):
             "retention_index": (most - length, most - fewest),
         }
         return {name: above / below for name, (above, below) in ratios.items() if below}
+
+
+def builder(request: Request) -> Builder:
+    if request.model is not None:
+        raise InputError("model: parsimony has none. Leave it out, or choose another --method.")
+    return ParsimonyTrees(request.alignment)

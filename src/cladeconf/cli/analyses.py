@@ -1,6 +1,6 @@
 """The commands that each run one analysis."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -8,6 +8,7 @@ import cladeconf
 from cladeconf import options
 from cladeconf.cli import shared
 from cladeconf.cli.output import run_analysis
+from cladeconf.measures import Use
 
 
 def _check_folder(flag: str, settings: dict[str, Any]) -> None:
@@ -25,7 +26,7 @@ def _check_folder(flag: str, settings: dict[str, Any]) -> None:
 @shared.likelihood
 @shared.data_type
 @click.option("--save-sitelh", is_flag=True, help="Write the site likelihoods into --out.")
-@shared.measures(options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
+@shared.measures(Use.TEST)
 @shared.multiscale
 @shared.genes
 @shared.site_order
@@ -51,11 +52,11 @@ def test(files: tuple[str, ...], **settings: Any) -> None:
 @shared.data_type
 @click.option("--tree", metavar="FILE", help="Report this tree's clades, not the estimated tree's.")
 @shared.clades
-@shared.measures(options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES)
+@shared.measures(Use.SUPPORT)
 @shared.multiscale
 @shared.genes
 @shared.rooting
-@shared.choice("--consensus", options.CONSENSUS_RULES, "The rule of the consensus tree.")
+@shared.choice("--consensus", options.ConsensusRule, "The rule of the consensus tree.")
 @click.option("--save-replicates", is_flag=True, help="Write the replicates' trees into --out.")
 @shared.running
 @shared.output
@@ -74,7 +75,7 @@ def support(alignment: str, **settings: Any) -> None:
 @click.argument("trees", nargs=-1, required=True)
 @click.option("--onto", metavar="FILE", help="Report this tree's clades, not the consensus's.")
 @shared.clades
-@shared.choice("--rule", options.CONSENSUS_RULES, "The consensus.")
+@shared.choice("--rule", options.ConsensusRule, "The consensus.")
 @click.option("--measures", metavar="bp,tbe", help="[default: bp; with --onto, both]")
 @click.option(
     "--burn-in", "--burnin", type=float, help="Trees to skip in each file, or their share."
@@ -93,12 +94,12 @@ def consensus(trees: tuple[str, ...], **settings: Any) -> None:
 
 @click.command()
 @click.argument("table")
-@shared.choice("--items", options.ITEMS, "What is clustered; the other axis is resampled.")
-@click.option("--distance", help=f"{', '.join(options.DISTANCES)}. [default: correlation]")
-@click.option("--linkage", help=f"{', '.join(options.LINKAGES)}. [default: average]")
+@shared.choice("--items", options.Items, "What is clustered; the other axis is resampled.")
+@click.option("--distance", help=f"{', '.join(get_args(options.Distance))}. [default: correlation]")
+@click.option("--linkage", help=f"{', '.join(get_args(options.Linkage))}. [default: average]")
 @click.option("--standardize", is_flag=True, help="Scale each column to mean 0 and sd 1 first.")
 @shared.clades
-@shared.measures(options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES)
+@shared.measures(Use.SUPPORT)
 @shared.multiscale
 @shared.level
 @shared.running

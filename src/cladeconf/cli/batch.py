@@ -8,6 +8,7 @@ import cladeconf
 from cladeconf import options
 from cladeconf.cli import shared
 from cladeconf.cli.output import run_analysis
+from cladeconf.measures import Use
 
 SOME_GENES_FAILED = 3
 
@@ -26,7 +27,7 @@ def batch() -> None:
     """
 
 
-def _run(analysis: str, files: tuple[str, ...], settings: dict[str, Any]) -> None:
+def _run(analysis: options.Batch, files: tuple[str, ...], settings: dict[str, Any]) -> None:
     result = run_analysis(lambda **given: cladeconf.batch(analysis, files, **given), settings)
     if result.input["n_failed"]:
         raise click.exceptions.Exit(SOME_GENES_FAILED)
@@ -42,7 +43,7 @@ def _run(analysis: str, files: tuple[str, ...], settings: dict[str, Any]) -> Non
 @shared.likelihood
 @shared.site_order
 @shared.data_type
-@shared.measures(options.TEST_MEASURES, options.BATCH_TEST_DEFAULT_MEASURES)
+@shared.measures(Use.TEST, Use.BATCH_TEST)
 @shared.multiscale
 @shared.level
 @shared.running
@@ -63,7 +64,7 @@ def test(files: tuple[str, ...], **settings: Any) -> None:
 @shared.data_type
 @click.option("--tree", metavar="FILE", help="Report this tree's clades, not each gene's own.")
 @click.option("--clade", metavar="A,B,C|FILE", multiple=True, help="Or this group, or both.")
-@shared.measures(options.SUPPORT_MEASURES, options.SUPPORT_DEFAULT_MEASURES)
+@shared.measures(Use.SUPPORT)
 @shared.multiscale
 @click.option("--outgroup", metavar="NAMES", help="Root each tree on those of these that it has.")
 @shared.level

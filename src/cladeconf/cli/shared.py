@@ -1,12 +1,14 @@
 """Options that mean the same in every command. One that is not given takes the API's default."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import reduce
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from cladeconf import options
+from cladeconf.builders.registry import METHODS, MethodName
+from cladeconf.measures import Use, defaults, offered
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -16,22 +18,23 @@ def _together(*decorators: Decorator) -> Decorator:
     return lambda command: reduce(lambda done, add: add(done), reversed(decorators), command)
 
 
-def choice(name: str, allowed: Sequence[str], text: str) -> Decorator:
+def choice(name: str, literal: object, text: str) -> Decorator:
     """Return an option with fixed values, of which the first is the default."""
+    allowed = list(METHODS) if literal is MethodName else get_args(literal)
     return click.option(name, metavar="|".join(allowed), help=f"{text} [default: {allowed[0]}]")
 
 
-def measures(allowed: Sequence[str], default: Sequence[str]) -> Decorator:
+def measures(use: Use, usual: Use | None = None) -> Decorator:
     """Return the --measures option of a command."""
-    text = f"Any of {', '.join(allowed)}. [default: {','.join(default)}]"
+    text = f"Any of {', '.join(offered(use))}. [default: {','.join(defaults(usual or use))}]"
     return click.option("--measures", metavar="A,B,...", help=text)
 
 
 multiscale = _together(
     click.option("--replicates", type=int, help="For each scale. [default: 10000, fewer if slow]"),
-    choice("--scales", options.SCALES, "narrow is the grid and fit of CONSEL and pvclust."),
-    choice("--fit", options.FITS, "Fit AU by maximum likelihood or by least squares."),
-    choice("--acceleration", options.ACCELERATIONS, "How efron finds its acceleration."),
+    choice("--scales", options.Scales, "narrow is the grid and fit of CONSEL and pvclust."),
+    choice("--fit", options.Fitting, "Fit AU by maximum likelihood or by least squares."),
+    choice("--acceleration", options.Acceleration, "How efron finds its acceleration."),
 )
 likelihood = _together(
     click.option("--model", help="Such as HKY+G4 or WAG+F+I+G4. [default: GTR+F+G4, LG+G4]"),
@@ -39,35 +42,35 @@ likelihood = _together(
         "--refit", is_flag=True, help="Fit the model on each tree, not on the best for all."
     ),
     choice(
-        "--polytomies", options.POLYTOMIES, "Test a multifurcating tree's best resolution, or it."
+        "--polytomies", options.Polytomies, "Test a multifurcating tree's best resolution, or it."
     ),
 )
 builder = _together(
-    choice("--method", options.METHODS, "The tree builder."),
+    choice("--method", MethodName, "The tree builder."),
     click.option(
         "--model",
         help="Such as JC, TN93+G{0.5} or hamming. [default: TN93, Poisson; for ml GTR+F+G4, LG+G4]",
     ),
-    choice("--bootstrap", options.BOOTSTRAPS, "For ml: approximate, or a search a replicate."),
+    choice("--bootstrap", options.Bootstrap, "For ml: approximate, or a search a replicate."),
 )
 site_order = click.option(
     "--site-order",
-    metavar="|".join(options.SITE_ORDERS),
+    metavar="|".join(get_args(options.SiteOrder)),
     help="How site likelihoods are listed. [default: by IQ-TREE's scheme file beside them]",
 )
 genes = _together(
     click.option("--partitions", metavar="FILE", help="The genes, as NEXUS or RAxML partitions."),
-    choice("--resample", options.SCHEMES, "What is drawn with replacement."),
+    choice("--resample", options.Resample, "What is drawn with replacement."),
 )
 rooting = _together(
     click.option("--outgroup", metavar="NAMES", help="Root the tree on these taxa."),
-    click.option("--root", metavar="|".join(options.ROOTS), help="Or estimate the root."),
+    click.option("--root", metavar="|".join(get_args(options.Root)), help="Or estimate the root."),
 )
 clades = click.option(
     "--clade", metavar="A,B,C|FILE", multiple=True, help="Also report this group. May be repeated."
 )
 data_type = click.option(
-    "--data-type", metavar="|".join(options.DATA_TYPES), help="[default: by the letters]"
+    "--data-type", metavar="|".join(get_args(options.DataType)), help="[default: by the letters]"
 )
 level = click.option("--level", type=float, help="The level of the tests. [default: 0.05]")
 running = _together(

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from cladeconf.arrays import Bools, Floats
+from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import UPPER, Estimates, normal_density
 
 INNER_SCALES = np.array([0.5, 1.0, 1.5])
@@ -21,8 +22,6 @@ FLOOR = 1e-4
 STEEPEST_SECANT = 0.3
 SURE_ERRORS = 4
 
-UNSTABLE = "DAU is unstable: the double bootstrap changes quickly with the inner scale"
-NOT_ESTIMABLE = "the double bootstrap has no value: its replicates all fell on one side"
 
 InnerSums = Callable[[Bools, int, int], Floats]
 """Given the (scales, points) still open and a range of inner draws, return their sums and sums of
@@ -77,9 +76,11 @@ def double_estimates(batches: Sequence[Floats]) -> dict[str, Estimates]:
         se = np.std(changes @ contrast, axis=1, ddof=1) / np.sqrt(N_BATCHES)
         estimates = Estimates.from_z(value, se, FLOOR)
         if name == "dau":
-            estimates = estimates.noting(UNSTABLE, np.abs(z[:, 2] - z[:, 0]) > STEEPEST_SECANT)
+            estimates = estimates.noting(
+                Caveat.DAU_UNSTABLE, np.abs(z[:, 2] - z[:, 0]) > STEEPEST_SECANT
+            )
         lacking = ~usable[:, contrast != 0].all(axis=1)
-        estimates = estimates.replaced(lacking, Estimates.missing(len(z), NOT_ESTIMABLE))
+        estimates = estimates.replaced(lacking, Estimates.missing(len(z), Caveat.ONE_SIDED))
         results[name] = estimates.replaced(
             hopeless, Estimates.of(np.full(len(z), FLOOR), FLOOR / 2, UPPER)
         )

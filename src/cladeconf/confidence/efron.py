@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from cladeconf.arrays import Bools, Floats
+from cladeconf.caveats import Caveat
 from cladeconf.confidence.boundary import Survey, survey_far_sides
 from cladeconf.confidence.estimates import (
     BOUND_Z,
@@ -20,12 +21,6 @@ from cladeconf.resampling.problem import Problem, Sampler, Tally, enough_answers
 
 MIN_SECOND_LEVEL = 2000
 MIN_FAR_REPLICATES = 30
-
-NO_ACCELERATION = (
-    "too few replicates fell on the other side to find Efron's acceleration, so it is 0"
-)
-NO_BOUNDARY = "no replicate fell on the other side, so Efron's value rests on the bound of BP"
-UNDEFINED = "Efron's correction is undefined here, or the estimator fails too often at the boundary"
 
 
 def corrected_z(z: Floats, z0: Floats, acceleration: Floats) -> Floats:
@@ -86,10 +81,14 @@ def efron(
         + (1 + slope) ** 2 * z0_variance
         + ((z - z0) ** 2 * slope) ** 2 * a_variance
     )
-    estimates = Estimates.from_z(corrected, z_se, floor).noting(NO_ACCELERATION, without_a)
-    estimates = estimates.replaced(np.isnan(corrected), Estimates.missing(len(inside), UNDEFINED))
+    estimates = Estimates.from_z(corrected, z_se, floor).noting(Caveat.NO_ACCELERATION, without_a)
+    estimates = estimates.replaced(
+        np.isnan(corrected), Estimates.missing(len(inside), Caveat.EFRON_UNDEFINED)
+    )
     limit = np.fmax(special.ndtr(BOUND_Z * z_se - corrected), floor)
-    bounds = Estimates.of(limit, np.fmax(estimates.se, floor), UPPER).noting(NO_BOUNDARY, True)
+    bounds = Estimates.of(limit, np.fmax(estimates.se, floor), UPPER).noting(
+        Caveat.NO_BOUNDARY, True
+    )
     estimates = estimates.replaced(unseen & (unreached | np.isfinite(corrected)), bounds)
     if ceiling is None:
         return estimates

@@ -1,12 +1,16 @@
 """One measure's values for a list of hypotheses, with their errors and standing."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
 from cladeconf.arrays import Bools, Floats, Ints
+from cladeconf.caveats import Caveat
+from cladeconf.measures import MEASURES, Status, Value
 
 ESTIMATE, UPPER, LOWER, NONE = "estimate", "upper", "lower", "none"
 
@@ -27,14 +31,14 @@ class Estimates:
     status
         ``estimate``; ``upper`` or ``lower`` for a one-sided 95% bound; ``none`` where the value
         is NaN.
-    notes
-        For each remark, the hypotheses to which it applies.
+    caveats
+        For each, the hypotheses to which it applies.
     """
 
     value: Floats
     se: Floats
     status: NDArray[np.str_]
-    notes: dict[str, Bools] = field(default_factory=dict)
+    caveats: dict[Caveat, Bools] = field(default_factory=dict)
 
     @classmethod
     def of(cls, value: Floats, se: Floats | float = 0.0, status: str = ESTIMATE) -> "Estimates":
@@ -53,22 +57,28 @@ class Estimates:
         return estimates.bounded(floor, special.ndtr(BOUND_Z * se - np.abs(z)))
 
     @classmethod
-    def missing(cls, size: int, reason: str) -> "Estimates":
+    def missing(cls, size: int, reason: Caveat) -> "Estimates":
         """Return no values, and say why."""
         return cls.of(np.full(size, np.nan), np.nan, NONE).noting(reason, True)
 
     def __len__(self) -> int:
         return len(self.value)
 
-    def noting(self, text: str, where: Bools | bool) -> "Estimates":
-        """Add a remark to some hypotheses."""
-        applies = np.broadcast_to(where, self.value.shape) | self.notes.get(text, False)
-        return replace(self, notes={**self.notes, text: applies})
+    def __getitem__(self, index: int) -> Value:
+        status = cast(Status, str(self.status[index]))
+        if status == NONE:
+            return Value(None, None, status)
+        return Value(float(self.value[index]), float(self.se[index]), status)
+
+    def noting(self, caveat: Caveat, where: Bools | bool) -> "Estimates":
+        """Add a caveat to some hypotheses."""
+        applies = np.broadcast_to(where, self.value.shape) | self.caveats.get(caveat, False)
+        return replace(self, caveats={**self.caveats, caveat: applies})
 
     def take(self, index: Ints) -> "Estimates":
         """Return the values of some hypotheses, in that order."""
-        notes = {text: where[index] for text, where in self.notes.items()}
-        return Estimates(self.value[index], self.se[index], self.status[index], notes)
+        caveats = {caveat: where[index] for caveat, where in self.caveats.items()}
+        return Estimates(self.value[index], self.se[index], self.status[index], caveats)
 
     def replaced(self, where: Bools, other: "Estimates") -> "Estimates":
         """Return these values, but the other's in some places."""
@@ -76,10 +86,10 @@ class Estimates:
             np.where(where, other.value, self.value),
             np.where(where, other.se, self.se),
             np.where(where, other.status, self.status),
-            {text: applies & ~where for text, applies in self.notes.items()},
+            {caveat: applies & ~where for caveat, applies in self.caveats.items()},
         )
-        for text, applies in other.notes.items():
-            merged = merged.noting(text, applies & where)
+        for caveat, applies in other.caveats.items():
+            merged = merged.noting(caveat, applies & where)
         return merged
 
     def complemented(self, where: Bools) -> "Estimates":
@@ -89,7 +99,7 @@ class Estimates:
         return self.replaced(where, replace(self, value=1 - self.value, status=mirror))
 
     def as_upper_bounds(self, floor: Floats | float) -> "Estimates":
-        """Return these values, and their notes, as bounds on another measure."""
+        """Return these values, and their caveats, as bounds on another measure."""
         return replace(self, value=np.maximum(self.value, floor), status=np.full(len(self), UPPER))
 
     def bounded(self, floor: Floats | float, margin: Floats | float = 0.0) -> "Estimates":
@@ -98,6 +108,18 @@ class Estimates:
         bounds = Estimates.of(limit, np.fmax(self.se, limit / np.sqrt(3)), UPPER)
         extreme = (self.status == ESTIMATE) & (np.minimum(self.value, 1 - self.value) < floor)
         return self.replaced(extreme, bounds.complemented(self.value > 0.5))
+
+
+def withhold(
+    measures: Mapping[str, Estimates], reasons: Mapping[Caveat, Bools]
+) -> dict[str, Estimates]:
+    """Take from each measure the values that a caveat about their hypothesis rules out."""
+    left = dict(measures)
+    for caveat, where in reasons.items():
+        for name, estimates in left.items():
+            if MEASURES[name].kind in caveat.withholds:
+                left[name] = estimates.replaced(where, Estimates.missing(len(where), caveat))
+    return left
 
 
 def binomial_bound(hits: Floats | float, size: Floats | int) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from cladeconf.arrays import Bools, Floats
+from cladeconf.caveats import MIN_HITS, Caveat
 from cladeconf.confidence.estimates import (
     BOUND_Z,
     ESTIMATE,
@@ -19,16 +20,7 @@ from cladeconf.confidence.estimates import (
 from cladeconf.confidence.probit import LOG_SQRT_2PI, Counts
 from cladeconf.confidence.scaling_law import Law, LawFit, fit_law
 
-MIN_SAMPLE_SIZE = 10
-MIN_HITS = 10
 MISFIT_LEVEL = 0.01
-
-WEAK = f"the AU fit is weak: under {MIN_HITS} replicates fell on the other side at scale 1"
-MISFIT = "the scaling law fits the counts poorly, so AU is less sure than its standard error says"
-NOT_FITTED = "too few replicates fell on the other side to fit AU, so the bound is that of BP"
-TOO_THIN = "almost no replicate agrees with the data, whose side is too small for AU to be fitted"
-TOO_FEW_SCALES = f"AU needs several scales, and so at least {MIN_SAMPLE_SIZE} units to resample"
-WRONG_SIDE = "the fit puts the data on the wrong side of the boundary, so SI is unreliable"
 
 
 @dataclass(frozen=True)
@@ -142,11 +134,11 @@ class MultiscaleFit:
     def au(self, n_terms: int = 3, ceiling: Estimates | None = None) -> Estimates:
         """Return AU_k, or a bound where the counts are too few.
 
-        ``ceiling`` is a conservative p-value, which caps AU, with its notes, where hits are rare.
+        ``ceiling`` is a conservative p-value, which caps AU, with its caveats, where hits are rare.
         """
         au = self.raw_au(n_terms).bounded(self.floor, self._tail_bound(n_terms, ceiling))
         misfit = np.choose(self.weights.argmax(axis=0), [fit.goodness for fit in self.fits])
-        au = au.noting(MISFIT, (misfit < MISFIT_LEVEL) & (au.status == ESTIMATE))
+        au = au.noting(Caveat.MISFIT, (misfit < MISFIT_LEVEL) & (au.status == ESTIMATE))
         return self._guarded(au, n_terms, ceiling)
 
     def si(self, inside: Bools, n_terms: int = 3, ceiling: Estimates | None = None) -> Estimates:
@@ -155,7 +147,9 @@ class MultiscaleFit:
         # For a flat boundary, SI's tail is twice that of AU.
         margin = np.where(self.weak, 2 * self._tail_bound(n_terms, ceiling), 0)
         si = si.bounded(self.floor, np.minimum(np.maximum(margin, BOUND_Z * si.se), 1))
-        si = si.noting(WRONG_SIDE, np.where(inside, 1, -1) * distance.value > 2 * distance.se)
+        si = si.noting(
+            Caveat.WRONG_SIDE, np.where(inside, 1, -1) * distance.value > 2 * distance.se
+        )
         if ceiling is not None:
             ceiling = replace(ceiling, value=np.minimum(2 * ceiling.value, 1), se=2 * ceiling.se)
         return self._guarded(si, n_terms, ceiling)
@@ -175,12 +169,12 @@ class MultiscaleFit:
 
     def _guarded(self, fitted: Estimates, n_terms: int, ceiling: Estimates | None) -> Estimates:
         if self.n_scales < 2:
-            return Estimates.missing(len(fitted), TOO_FEW_SCALES)
-        guarded = fitted.noting(WEAK, self.weak & (fitted.status == ESTIMATE))
+            return Estimates.missing(len(fitted), Caveat.TOO_FEW_SCALES)
+        guarded = fitted.noting(Caveat.WEAK_FIT, self.weak & (fitted.status == ESTIMATE))
         erratic = self.weak & (self.psi(n_terms, -1).se > 1)
         bound = Estimates.of(self.count_bound, self.count_bound / np.sqrt(3), UPPER)
-        bound = bound.noting(NOT_FITTED, True).complemented(self.mostly_hits)
-        bound = bound.replaced(self.contradicted, Estimates.missing(len(bound), TOO_THIN))
+        bound = bound.noting(Caveat.NOT_FITTED, True).complemented(self.mostly_hits)
+        bound = bound.replaced(self.contradicted, Estimates.missing(len(bound), Caveat.TOO_THIN))
         if ceiling is None:
             return guarded.replaced(~self.fitted | erratic, bound)
         guarded = guarded.replaced(~self.fitted | (erratic & self.mostly_hits), bound)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from cladeconf.arrays import Bools, Floats
+from cladeconf.caveats import Caveat
 from cladeconf.confidence import double
 from cladeconf.confidence.boundary import FarSide, Survey, project, survey_far_sides
 from cladeconf.confidence.double import INNER_SCALES, N_BATCHES
@@ -17,9 +18,6 @@ OUTER_SHARE = 0.2
 INNER_SHARE = 0.2048
 FIRST_DRAWS = 16
 MIN_EXPECTED_HITS = 5
-
-TOO_RARE = "one side is too rare for the inner bootstrap of {}, so raise the replicates"
-TOO_ROUGH = "the boundary has no clear tangent plane, so the double bootstrap has no null point"
 
 
 def nested_bootstrap(
@@ -57,7 +55,7 @@ def nested_bootstrap(
     results = {}
     for name, estimates in double.double_estimates(list(shares)).items():
         lacking = np.isnan(shares[:, 0, double.CONTRASTS[name] != 0]).any(axis=1)
-        for where, reason in ((lacking, TOO_RARE.format(name.upper())), (rough, TOO_ROUGH)):
+        for where, reason in ((lacking, Caveat.TOO_RARE), (rough, Caveat.TOO_ROUGH)):
             estimates = estimates.replaced(where, Estimates.missing(len(inside), reason))
         results[name] = estimates
     return results

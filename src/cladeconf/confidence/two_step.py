@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.caveats import MIN_HITS, MIN_SAMPLE_SIZE, Caveat
 from cladeconf.confidence import probit
 from cladeconf.confidence.estimates import Estimates, binomial_bound
-from cladeconf.confidence.multiscale import MIN_HITS, MIN_SAMPLE_SIZE
 from cladeconf.confidence.probit import Counts
 from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.resampling.problem import Problem, Tally, add_up, enough_answers
@@ -20,7 +20,6 @@ from cladeconf.resampling.problem import Problem, Tally, add_up, enough_answers
 FIRST_SCALES = 10 / np.array([3, 6, 10, 15, 21])
 SECOND_SCALES = 10 / np.array([6, 15])
 NO_RIDGE = np.zeros(3)
-TOO_SPARSE = "too few replicates fell on the other side for the two-step bootstrap"
 
 
 def two_step(problem: Problem, replicates: int, runner: Runner) -> Estimates:
@@ -33,7 +32,7 @@ def two_step(problem: Problem, replicates: int, runner: Runner) -> Estimates:
     sizes = block_sizes(replicates, problem.batch_size)
     tallies = add_up(runner.map("two-step bootstrap", partial(_block, problem, cells), sizes))
     if not all(enough_answers(tally.size, replicates) for tally in tallies):
-        return Estimates.missing(len(tallies[0].hits), "the estimator fails too often in two steps")
+        return Estimates.missing(len(tallies[0].hits), Caveat.FAILS_IN_TWO_STEPS)
     return fit_two_step(cells, Counts.of(tallies))
 
 
@@ -73,4 +72,4 @@ def fit_two_step(cells: Floats, counts: Counts) -> Estimates:
     gradient = np.column_stack([1 + 2 * skew * b0, -np.ones_like(z), b0**2])
     se = np.sqrt(np.einsum("hi,hij,hj->h", gradient, covariance, gradient))
     estimates = Estimates.from_z(z, se, binomial_bound(0, counts.sizes.max()))
-    return estimates.replaced(~usable, Estimates.missing(len(z), TOO_SPARSE))
+    return estimates.replaced(~usable, Estimates.missing(len(z), Caveat.TOO_SPARSE))

@@ -1,5 +1,7 @@
 """Where to put the root. A position is a node and a height on the branch above it."""
 
+from typing import get_args
+
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
@@ -7,8 +9,9 @@ from cladeconf.data.forest import Forest
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.jit import kernel, step
-from cladeconf.options import ROOTS
+from cladeconf.options import Root
 
+ROOTS = get_args(Root)
 MIDPOINT, CLOCK, DEEPEST = (ROOTS.index(name) for name in ("midpoint", "clock", "deepest"))
 # What is kept about the distances from a node to a set of leaves.
 COUNT, TOTAL, SQUARES, FARTHEST, NEAREST = range(5)

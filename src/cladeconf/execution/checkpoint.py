@@ -209,7 +209,8 @@ class Checkpoint:
         if VERSION in run.keys() & self.run.keys() and run[VERSION] != self.run[VERSION]:
             return f"was written by cladeconf {run[VERSION]}, and this is {self.run[VERSION]}"
         changed = [name for name in self.run | run if run.get(name) != self.run.get(name)]
-        changed += ["seed"] * (not drawn and seed != self.seed)
+        if not drawn and seed != self.seed:
+            changed.append("seed")
         if changed:
             return f"holds the work of a run that differs in: {name_some(changed)}"
         self.seed = seed

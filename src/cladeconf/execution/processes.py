@@ -1,6 +1,7 @@
 """Processes of this machine, for many small jobs that spend their time holding the GIL.
 
 `ProcessPoolExecutor` would run the user's script again in each, and leave them behind on a kill.
+loky too leaves them behind, starts more slowly, and can print tracebacks and warnings on Ctrl-C.
 """
 
 import os

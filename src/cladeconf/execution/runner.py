@@ -117,7 +117,7 @@ def _run_block(
 def block_sizes(total: int, largest: int) -> list[int]:
     """Divide a total into blocks of one size, and what is left."""
     n_full, rest = divmod(total, largest)
-    return [largest] * n_full + [rest] * (rest > 0)
+    return [largest] * n_full + ([rest] if rest else [])
 
 
 def blocks_of(items: Sequence[Item], largest: int) -> list[Sequence[Item]]:

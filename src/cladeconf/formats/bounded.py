@@ -46,7 +46,10 @@ class Bounded(io.RawIOBase):
                 "unpack it with gunzip first."
             )
         last_break = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
-        self._line_length = len(chunk) - last_break - 1 + self._line_length * (last_break < 0)
+        if last_break < 0:
+            self._line_length += len(chunk)
+        else:
+            self._line_length = len(chunk) - last_break - 1
         if self._line_length > options.MAX_LINE_BYTES:
             raise InputError(
                 f"a line has over {options.MAX_LINE_BYTES:,} characters. Check that this is the "

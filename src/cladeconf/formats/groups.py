@@ -27,7 +27,8 @@ def read_groups(path: FilePath, taxa: TaxonSet) -> list[Listed]:
             name, words = "", _words(line, taxa)
             if not all(map(taxa.spelling, words)) and (named := _NAMED.fullmatch(line)):
                 quoted = line.count('"') == 2 and line[0] == line[-1] == '"'  # By a spreadsheet.
-                name, words = named[1].strip(" \"'"), _words(named[2].rstrip('"' * quoted), taxa)
+                members = named[2].rstrip('"') if quoted else named[2]
+                name, words = named[1].strip(" \"'"), _words(members, taxa)
             if not words or line.startswith("#"):
                 continue
             if unfinished and not name:

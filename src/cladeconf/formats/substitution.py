@@ -15,8 +15,16 @@ from cladeconf.formats.text import FilePath, excerpt, open_text
 DEFAULTS = {"dna": "GTR+F+G4", "protein": "LG+G4"}
 PROTEIN_MATRICES = ("LG", "WAG", "JTT", "Dayhoff", "mtREV", "mtMAM", "cpREV")
 NAMES = {"dna": tuple(DNA_RATE_CLASSES), "protein": PROTEIN_MATRICES}
-ALIASES = {"jc69": "jc", "k2p": "k80", "hky85": "hky", "tn": "tn93", "trn": "tn93"}
-ALIASES |= {"mtrev24": "mtrev"}
+ALIASES = {
+    "jc69": "jc",
+    "k2p": "k80",
+    "hky85": "hky",
+    "tn": "tn93",
+    "trn": "tn93",
+    "mtrev24": "mtrev",
+    "raw": "hamming",
+    "p": "hamming",
+}
 EQUAL_FREQUENCIES = ("JC", "K80", "SYM")
 MAX_CATEGORIES = 32
 N_AMINO_ACIDS, N_PAIRS = 20, 190
@@ -24,6 +32,17 @@ N_AMINO_ACIDS, N_PAIRS = 20, 190
 _KNOWN = {each.lower(): (each, kind) for kind, names in NAMES.items() for each in names}
 _TERM = re.compile(r"\s*+([^{}]++)(?:\{([^{}]*)\})?\s*")
 _PLUS = re.compile(r"\+(?![^{]{0,1000}\})")
+
+
+def split_model(text: str) -> list[tuple[str, str | None]]:
+    """Return each term's name and what its braces hold. A malformed term has the name ""."""
+    terms = map(_TERM.fullmatch, _PLUS.split(text))
+    return [(term[1].strip(), term[2]) if term else ("", None) for term in terms]
+
+
+def model_key(name: str) -> str:
+    """Return the usual name of a model or distance, in lower case."""
+    return ALIASES.get(name.lower(), name.lower())
 
 
 def parse_model(text: str | None, data_type: str) -> Substitution:
@@ -34,10 +53,10 @@ def parse_model(text: str | None, data_type: str) -> Substitution:
             "support --method parsimony, or name the --data-type if it was misjudged."
         )
     text = DEFAULTS[data_type] if text is None else str(text)
-    terms = [_TERM.fullmatch(term) for term in _PLUS.split(text)]
-    if not all(terms):
+    terms = split_model(text)
+    if not all(name for name, _ in terms):
         raise InputError(f"model: {text!r} is not spelled like GTR+F+G4 or HKY{{4}}+G4{{0.5}}.")
-    (name, rates), *suffixes = ((term[1].strip(), term[2]) for term in terms if term)
+    (name, rates), *suffixes = terms
     model, seen = _matrix(name, rates, data_type), set()
     for suffix, numbers in suffixes:
         if suffix[0].upper() in seen:
@@ -49,16 +68,15 @@ def parse_model(text: str | None, data_type: str) -> Substitution:
 
 def matrix_file(text: object) -> str | None:
     """Return the file of rates that a model names, if it names one."""
-    term = _TERM.fullmatch(_PLUS.split(str(text or ""))[0])
-    name = term[1].strip() if term else ""
-    is_known = ALIASES.get(name.lower(), name.lower()) in _KNOWN
+    name, _ = split_model(str(text or ""))[0]
+    is_known = model_key(name) in _KNOWN
     return name if not is_known and os.path.isfile(name) else None  # noqa: PTH113 (Path raises on long text)
 
 
 def _matrix(name: str, numbers: str | None, data_type: str) -> Substitution:
-    key = ALIASES.get(name.lower(), name.lower())
+    key = model_key(name)
     if key not in _KNOWN and not matrix_file(name):
-        files = ", or a file in PAML's format" * (data_type == "protein")
+        files = ", or a file in PAML's format" if data_type == "protein" else ""
         raise InputError(
             f"model: {excerpt(name, 80)} is unknown. For {data_type} data choose from "
             f"{', '.join(NAMES[data_type])}{files}, with any of +F, +I and +G."
@@ -115,7 +133,7 @@ def _numbers(
     except ValueError:
         values = ()
     if not values or len(values) != count or not all(least <= x <= most for x in values):
-        wanted = f"{count} number{'s' * (count > 1)} from {least:g} to {most:g}"
+        wanted = f"{count} number{'s' if count > 1 else ''} from {least:g} to {most:g}"
         raise InputError(
             f"model: {name} takes {wanted if count else 'no numbers'}, not {{{text}}}."
         )

@@ -48,11 +48,11 @@ def for_and_against(
     if best.lnl > found.best.lnl + SAME:
         shared = Neighbourhood(data, best)
         explore(shared, seeds, scheme, runner, "rival trees")
-    pools = [
+    contenders = [
         _contenders(copy(shared), split, side.best, trees, scheme, runner.about(split))
         for split, side, trees in zip(splits, searches[1:], own_seeds, strict=True)
     ]
-    return shared.centre, pools, searches
+    return shared.centre, contenders, searches
 
 
 def _seeds(

@@ -62,7 +62,7 @@ class Search:
         self, data: ModelledAlignment, required: Sequence[int] = (), forbidden: int = 0
     ) -> None:
         self.data, self.required, self.forbidden = data, required, forbidden
-        self.constraints = Constraints.of(data.taxa, required, [forbidden] * bool(forbidden))
+        self.constraints = Constraints.of(data.taxa, required, [forbidden] if forbidden else [])
 
     @cached_property
     def parsimony(self) -> Starts:

@@ -1,14 +1,11 @@
-"""Writes a result's tables and files."""
+"""Writes a result's files."""
 
-import csv
-import io
 import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from cladeconf.errors import InputError, name_some
 
@@ -27,6 +24,7 @@ FIGURES = (
 FIGURE_FORMATS = ("svg", "pdf", "png")
 # These cannot be made again from result.json.
 COMPANION_FILES = ("replicates.nwk", "sites.sitelh")
+# By these another run's files are known, to refuse its folder or to clear it.
 RESULT_FILES = (
     "result.json",
     "report.html",
@@ -45,32 +43,15 @@ RESULT_FILES = (
 )
 
 
-def format_tsv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """Return rows as a table with every field that any of them has."""
-    fields = list(dict.fromkeys(field for row in rows for field in row))
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(map(_cell, fields))
-    writer.writerows([_cell(row.get(field)) for field in fields] for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, list):
-        value = ",".join(map(str, value))
-    # A spreadsheet would run such a name as a formula.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
-
-
-def check_output_folder(folder: str | os.PathLike[str], *, force: bool) -> None:
+def check_output_folder(
+    folder: str | os.PathLike[str], *, force: bool, names: Iterable[str] = ()
+) -> None:
     """Refuse a folder that cannot be written, or that holds another run's files."""
     path = Path(folder)
     existing = next(parent for parent in (path, *path.absolute().parents) if parent.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
         raise InputError(f"{folder}: {existing} is not a folder that can be written. Name another.")
-    taken = [name for name in RESULT_FILES if (path / name).exists()]
+    taken = [name for name in dict.fromkeys([*RESULT_FILES, *names]) if (path / name).exists()]
     if taken and not force:
         raise InputError(
             f"{folder} already has {name_some(taken)}. Name another folder, or replace them "
@@ -82,7 +63,7 @@ def write_files(
     folder: str | os.PathLike[str], files: Mapping[str, Iterable[str] | bytes], *, force: bool
 ) -> None:
     """Write all the files or, if that fails, none. Files of another result are removed."""
-    check_output_folder(folder, force=force)
+    check_output_folder(folder, force=force, names=files)
     path = Path(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
@@ -98,7 +79,7 @@ def write_files(
                 path / "result.json", staging / "result.json"
             )
             # result.json moves last, so that its presence marks a whole result.
-            for name in reversed(RESULT_FILES):
+            for name in reversed(dict.fromkeys([*RESULT_FILES, *files])):
                 if name in files:
                     (staging / name).replace(path / name)
                 elif (path / name).exists() and not (redrawn and name in COMPANION_FILES):

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from cladeconf.errors import name_some
-from cladeconf.present.text import tree_called
-from cladeconf.results.rows import Row
+from cladeconf.results.rows import TreeRow
+from cladeconf.wording import tree_called
 
 MAX_NAME = 60
 
@@ -41,9 +41,9 @@ def shortened(names: Sequence[str], most: int = MAX_NAME) -> list[str]:
     return [shorten(name, most) for name in names]
 
 
-def tree_label(row: Row, most: int = MAX_NAME) -> str:
+def tree_label(row: TreeRow, most: int = MAX_NAME) -> str:
     """Name a tree, with any arrangement of groups in full, as each part of that matters."""
-    return f"{shorten(tree_called(row.name), most)} {visible(row.get('arrangement', ''))}".rstrip()
+    return f"{shorten(tree_called(row.name), most)} {visible(row.arrangement or '')}".rstrip()
 
 
 def group_name(members: Sequence[str], most: int = 4, each: int = MAX_NAME) -> str:

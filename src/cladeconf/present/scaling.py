@@ -7,10 +7,12 @@ from scipy import special
 
 from cladeconf.confidence.probit import Counts
 from cladeconf.confidence.scaling_law import Law
+from cladeconf.measures import heading
 from cladeconf.options import DEFAULT_LEVEL
-from cladeconf.present import text
+from cladeconf.present.values import format_p
 from cladeconf.results.base import Result
-from cladeconf.results.rows import Row
+from cladeconf.results.rows import CladeRow, GroupRow, Hypothesis
+from cladeconf.results.topology import TopologyResult
 
 ERRORS = 2
 # A bound from above on p is one from below on psi.
@@ -55,12 +57,12 @@ class Scaling:
     status: str = "none"
 
 
-def au_measure(row: Row) -> str | None:
+def au_measure(row: Hypothesis) -> str | None:
     """Return the measure that a row has from extrapolating psi to -1."""
     return next((name for name in ("au", "au2") if name in row), None)
 
 
-def scaling_of(result: Result, place: int, row: Row, n_points: int = 40) -> Scaling | None:
+def scaling_of(result: Result, place: int, row: Hypothesis, n_points: int = 40) -> Scaling | None:
     """Return the scaling law of the row at a place in `Result.hypothesis_rows`, if it has one."""
     diagnostics = result.diagnostics
     if len(diagnostics["scales"]) < 2 or diagnostics["counts"][place] is None:
@@ -84,25 +86,27 @@ def scaling_of(result: Result, place: int, row: Row, n_points: int = 40) -> Scal
         values = [law.extrapolate(parameters, n_terms, scale) for scale in knots]
         series = np.vander(beyond, len(knots)) @ np.linalg.solve(np.vander(knots), values)
         fitted = np.column_stack([grid, law.psi(parameters, grid)]).tolist()
-        extrapolated = np.column_stack([beyond, series]).tolist() * (status == "estimate")
+        extrapolated = np.column_stack([beyond, series]).tolist() if status == "estimate" else []
         curves.append(Curve(law.name, fit["weight"], fit["goodness"], fitted, extrapolated))
     if measure is None or status == "none":
         return Scaling(observed, int(np.sum(~seen)), curves)
     psi = -float(special.ndtri(np.clip(row[measure], 1e-15, 1 - 1e-15)))
-    reported = f"{text.heading(measure)} {text.format_p(row, measure)}"
+    reported = f"{heading(measure)} {format_p(row.value(measure))}"
     return Scaling(observed, int(np.sum(~seen)), curves, reported, psi, status)
 
 
 def closest_call(result: Result) -> int | None:
     """Return the place of the fitted row whose AU is nearest to deciding otherwise."""
     rows, level = result.hypothesis_rows, result.settings.get("level", DEFAULT_LEVEL)
-    only_clades = result.settings.get("candidates") == "clades"
+    only_clades = isinstance(result, TopologyResult) and result.tests_named_clades
     margins = {}
-    for place, fits in enumerate(result.diagnostics["fits"]):
-        row, measure = rows[place], au_measure(rows[place])
-        if fits and measure and row[measure] is not None and ("members" in row or not only_clades):
+    for place, fits in enumerate(result.diagnostics.get("fits", ())):
+        row = rows[place]
+        measure, is_clade = au_measure(row), isinstance(row, GroupRow)
+        if fits and measure and row[measure] is not None and (is_clade or not only_clades):
             # A tree is there to be rejected, a tree's clade to be supported, a test's for either.
-            critical = [level] * ("in_tree" not in row) + [1 - level] * ("members" in row)
+            critical = [1 - level] if is_clade else []
+            critical += [] if isinstance(row, CladeRow) else [level]
             margin = np.abs(special.ndtri(row[measure]) - special.ndtri(critical)).min()
             margins[place] = (row[f"{measure}_status"] != "estimate", margin)
     return min(margins, key=margins.__getitem__, default=None)

@@ -98,7 +98,7 @@ def _evaluate(function: Callable[[Any], Any], inputs: Floats, vectorized: bool) 
         outputs = function(inputs) if vectorized else [function(one) for one in inputs]
         values = np.asarray(outputs, dtype=np.float64)
     except Exception as error:
-        hint = " If it takes one point at a time, pass vectorized=False." * vectorized
+        hint = " If it takes one point at a time, pass vectorized=False." if vectorized else ""
         raise InputError(f"The region's function raised {error!r}.{hint}") from error
     if values.size != len(inputs):
         raise InputError(

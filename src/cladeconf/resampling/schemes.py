@@ -110,9 +110,10 @@ class Scheme(Sampler):
         return first * second * skewness
 
     def _coordinates(self, of_genes: Floats, of_sites: Floats) -> Floats:
-        return np.concatenate(
-            [of_genes] * self.draws_genes + [of_sites] * self.draws_sites, axis=-1
-        )
+        drawn = [of_genes] if self.draws_genes else []
+        if self.draws_sites:
+            drawn.append(of_sites)
+        return np.concatenate(drawn, axis=-1)
 
 
 def _normalised(weights: Floats | Ints) -> Floats:

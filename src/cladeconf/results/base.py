@@ -2,15 +2,12 @@
 
 import json
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cladeconf.errors import InputError
-from cladeconf.present.files import check_output_folder, format_tsv, write_files
-from cladeconf.present.text import paragraph
-from cladeconf.results.rows import Row
+from cladeconf.results.rows import Hypothesis, Row
 from cladeconf.version import __version__
 
 if TYPE_CHECKING:
@@ -18,12 +15,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from cladeconf.present.presentation import Presentation
+
 FORMAT_VERSION = 1
 UNSAVED = {"in_json": False}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Result(ABC):
+class Result:
     """The outcome of an analysis. Its fields are those of its JSON form.
 
     Attributes
@@ -39,7 +38,7 @@ class Result(ABC):
     """
 
     analysis: ClassVar[str]
-    table_names: ClassVar[tuple[str, ...]]
+    row_types: ClassVar[dict[str, type[Row]]]
 
     version: str = __version__
     settings: dict[str, Any]
@@ -47,83 +46,96 @@ class Result(ABC):
     notes: list[str] = field(default_factory=list)
     diagnostics: dict[str, Any]
 
-    @abstractmethod
-    def sections(self) -> list[str]:
-        """Return the paragraphs and tables of the printed form."""
-
-    @abstractmethod
-    def introduction(self) -> list[str]:
-        """Return the lines that say what was done."""
-
-    @abstractmethod
-    def reading(self) -> list[str]:
-        """Return the sentences that sum the result up."""
-
-    @abstractmethod
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """Draw the main figure, on the given axes or on a new figure that pyplot does not hold."""
-
-    def plot_scaling(
-        self, hypothesis: Row | str | Iterable[str] | None = None, ax: "Axes | None" = None
-    ) -> "Figure":
-        """Draw the scaling law behind an AU value: the counts, the fits and the extrapolation.
-
-        The hypothesis is a row, a tree's name, a label or a clade's members. By default it is
-        the closest call.
-        """
-        from cladeconf.present.figures.scaling import plot_scaling
-
-        return plot_scaling(self, hypothesis, ax)
+    @property
+    def measures(self) -> list[str]:
+        """The measures that each hypothesis has."""
+        return list(self.settings["measures"])
 
     @property
-    def hypothesis_rows(self) -> list[Row]:
-        """The rows that have measures, in the order of the diagnostics."""
-        return [row for name in self.table_names if name != "genes" for row in self.table(name)]
+    def hypothesis_rows(self) -> Sequence[Hypothesis]:
+        """The rows that the diagnostics are for, in their order."""
+        return []
 
-    def table(self, name: str) -> list[Row]:
-        """Return a table's rows, in flat form."""
-        if name not in self.table_names:
-            raise InputError(f"There is no table {name!r}; choose {', '.join(self.table_names)}.")
-        rows: list[Row] = getattr(self, name)
+    def table(self, name: str | None = None) -> Sequence[Mapping[str, Any]]:
+        """Return a table's rows, in flat form; by default those of the main one."""
+        if name and name not in self.row_types:
+            raise InputError(f"There is no table {name!r}; choose {', '.join(self.row_types)}.")
+        rows: Sequence[Row] = getattr(self, name or next(iter(self.row_types)))
         return rows
 
     def to_frame(self, table: str | None = None) -> "pd.DataFrame":
         """Return a table as a pandas data frame; by default the main one."""
         import pandas as pd
 
-        return pd.DataFrame(list(map(dict, self.table(table or self.table_names[0]))))
+        return pd.DataFrame(list(map(dict, self.table(table))))
+
+    def _saved(self) -> dict[str, Any]:
+        saved = {f.name: getattr(self, f.name) for f in fields(self) if f.metadata != UNSAVED}
+        saved["diagnostics"] = saved.pop("diagnostics")
+        return {"format_version": FORMAT_VERSION, "analysis": self.analysis, **saved}
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything, as plain lists and dictionaries."""
-        content = {
-            item.name: getattr(self, item.name) for item in fields(self) if item.metadata != UNSAVED
-        }
-        content["diagnostics"] = content.pop("diagnostics")
-        return {"format_version": FORMAT_VERSION, "analysis": self.analysis, **content}
+        return self._saved() | {t: list(map(dict, getattr(self, t))) for t in self.row_types}
+
+    def json_pieces(self) -> Iterator[str]:
+        """Yield the JSON with only one row in memory at a time."""
+        encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+        for place, (name, content) in enumerate(self._saved().items()):
+            yield f'{", " if place else "{"}"{name}": '
+            if name not in self.row_types:
+                yield encode(content)
+                continue
+            yield "["
+            for number, row in enumerate(content):
+                yield (", " if number else "") + encode(vars(row))
+            yield "]"
+        yield "}"
 
     def to_json(self) -> str:
         """Return everything as JSON, which `load_result` reads."""
-        return json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False)
+        return "".join(self.json_pieces())
 
-    def to_tsv(self) -> str:
-        """Return the hypotheses as one tab-separated table."""
-        return format_tsv(self.table(self.table_names[0]))
+    @property
+    def _shown(self) -> "Presentation":
+        # The one way from the data to their presentation, which imports them in turn.
+        from cladeconf.present.presentation import Presentation
+
+        return Presentation(self)
+
+    def reading(self) -> list[str]:
+        """Return the sentences that sum the result up."""
+        return self._shown.view.reading()
 
     def to_text(self) -> str:
         """Return the tables and their plain reading, as the command prints them."""
-        return "\n\n".join(section for section in self.sections() if section)
+        return self._shown.view.text()
 
-    def files(self) -> dict[str, str]:
-        """Return the content of each file that `save` writes, but for figures and the report."""
-        tables = {f"{name}.tsv": self.table(name) for name in self.table_names}
-        files = {name: format_tsv(rows) for name, rows in tables.items() if rows}
-        return {"result.json": self.to_json() + "\n", **files}
+    def to_tsv(self) -> str:
+        """Return the hypotheses as one tab-separated table."""
+        return self._shown.view.tsv()
 
     def to_html(self) -> str:
         """Return the report: one page that needs no other file and no network."""
-        from cladeconf.present.report.bundle import report_files
+        return self._shown.html()
 
-        return report_files(self, formats=())["report.html"].decode()
+    def files(self) -> dict[str, str]:
+        """Return the content of each file that `save` writes, but for figures and the report."""
+        return {name: "".join(pieces) for name, pieces in self._shown.view.files().items()}
+
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Draw the main figure, on the given axes or on a new figure that pyplot does not hold."""
+        return self._shown.draw("p-values", ax)
+
+    def plot_scaling(
+        self, hypothesis: Hypothesis | str | Iterable[str] | None = None, ax: "Axes | None" = None
+    ) -> "Figure":
+        """Draw the scaling law behind an AU value: the counts, the fits and the extrapolation.
+
+        The hypothesis is a row, a tree's name, a label or a clade's members. By default it is
+        the closest call.
+        """
+        return self._shown.draw("scaling", hypothesis, ax)
 
     def save(
         self, folder: str | os.PathLike[str], *, force: bool = False, figures: bool = True
@@ -132,35 +144,10 @@ class Result(ABC):
 
         Another run's files are replaced only by force.
         """
-        check_output_folder(folder, force=force)
-        files: dict[str, str | bytes] = {**self.files()}
-        if figures:
-            from cladeconf.present.report.bundle import report_files
-
-            files |= report_files(self)
-        write_files(folder, files, force=force)
+        self._shown.save(folder, force=force, figures=figures)
 
     def __repr__(self) -> str:
-        return "\n\n".join([self.to_text(), *(paragraph(f"Note: {note}") for note in self.notes)])
+        return self._shown.with_notes()
 
     def _repr_html_(self) -> str:
-        from cladeconf.present.report.notebook import notebook_view
-
-        return notebook_view(self)
-
-
-def describe_resampling(result: Result, what: str) -> str:
-    """Say what was resampled, how often, and with which seed."""
-    settings, n_scales = result.settings, len(result.diagnostics["scales"])
-    scales = f" at each of {n_scales} scales ({settings['scales']})" if n_scales > 1 else ""
-    return (
-        f"Resampled {what}: {settings['replicates']:,} replicates{scales}, seed {settings['seed']}."
-    )
-
-
-SCHEME_WORDS = {
-    "sites": "sites",
-    "within-genes": "sites within each gene",
-    "genes": "whole genes",
-    "genes-then-sites": "genes, and sites within them",
-}
+        return self._shown.notebook()

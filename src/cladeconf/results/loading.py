@@ -12,7 +12,6 @@ from cladeconf.results.base import FORMAT_VERSION, Result
 from cladeconf.results.batch import BatchResult
 from cladeconf.results.cluster import ClusterResult
 from cladeconf.results.region import RegionResult
-from cladeconf.results.rows import Row
 from cladeconf.results.support import ConsensusResult, SupportResult
 from cladeconf.results.topology import TopologyResult
 
@@ -41,9 +40,12 @@ def load_result(path: str | os.PathLike[str]) -> Result:
             if version <= FORMAT_VERSION:
                 _drop_unreliable_labels(content)
                 kind = KINDS[content.pop("analysis")]
-                tables = {name: list(map(Row, content[name])) for name in kind.table_names}
+                tables = {
+                    name: [row_type(**row) for row in content[name]]
+                    for name, row_type in kind.row_types.items()
+                }
                 result = kind(**content | tables)
-                result.sections()  # Finds a missing field now, and not halfway through a report.
+                result.to_text()  # Finds a missing field now, and not halfway through a report.
                 return result
         except _DAMAGE as error:
             raise InputError(

@@ -1,19 +1,15 @@
 """The result of a test of a region or of an estimator's choice."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from cladeconf.options import DEFAULT_LEVEL
-from cladeconf.present import text
-from cladeconf.present.text import Column, Footnotes, paragraph
-from cladeconf.results.base import Result, describe_resampling
-from cladeconf.results.rows import Row
+from cladeconf.results.base import Result
+from cladeconf.results.rows import RegionRow, Row
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-RESAMPLED = {"normal": "the normal model", "parametric": "the given model", "rows": "rows"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -30,60 +26,29 @@ class RegionResult(Result):
     """
 
     analysis = "region"
-    table_names = ("hypotheses",)
+    row_types: ClassVar[dict[str, type[Row]]] = {"hypotheses": RegionRow}
 
-    hypotheses: list[Row]
+    hypotheses: list[RegionRow]
+
+    @property
+    def hypothesis_rows(self) -> list[RegionRow]:
+        return self.hypotheses
 
     def __getattr__(self, name: str) -> Any:
         if name == "hypotheses" or name.startswith("_"):
             raise AttributeError(name)
         return getattr(self.hypotheses[0], name)
 
-    def __getitem__(self, label: object) -> Row:
+    def __getitem__(self, label: object) -> RegionRow:
         return {row.name: row for row in self.hypotheses}[str(label)]
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """Draw the p-values, with their error bars."""
-        from cladeconf.present.figures.p_values import plot_hypotheses
-
-        return plot_hypotheses(self, ax)
+    def __contains__(self, label: object) -> bool:
+        return any(row.name == str(label) for row in self.hypotheses)
 
     def plot_region(self, ax: "Axes | None" = None, *, level: float = DEFAULT_LEVEL) -> "Figure":
         """Draw the region, the data, their projection, and the contours where p is the level."""
-        from cladeconf.present.figures.region import plot_region
-
-        return plot_region(self, ax, level)
+        return self._shown.draw("region", ax, level)
 
     def plot_rejection(self, ax: "Axes | None" = None, *, level: float = DEFAULT_LEVEL) -> "Figure":
         """Draw how often each method rejects a true mean that lies on the boundary."""
-        from cladeconf.present.figures.region import plot_rejection
-
-        return plot_rejection(self, ax, level)
-
-    def introduction(self) -> list[str]:
-        return [describe_resampling(self, RESAMPLED[self.input["model"]])]
-
-    def reading(self) -> list[str]:
-        first = self.hypotheses[0]
-        values = ", ".join(
-            f"{text.heading(measure)} {text.format_p(first, measure)}"
-            for measure in self.settings["measures"]
-            if first[measure] is not None
-        )
-        held = "holds" if first.observed else "does not hold"
-        return [
-            f'The hypothesis "{first.name}" {held} in the data, and has {values or "no value"}.',
-            "A small value rejects it.",
-        ]
-
-    def sections(self) -> list[str]:
-        rows, footnotes = self.hypotheses[: text.MAX_ROWS], Footnotes()
-        columns = [Column("in the data", ["yes" if row.observed else "no" for row in rows])]
-        columns += text.measure_columns(rows, self.settings["measures"]) + footnotes.column(rows)
-        label = Column("hypothesis", [row.name for row in rows])
-        return [
-            *map(paragraph, self.introduction()),
-            text.format_table(label, columns, len(self.hypotheses)),
-            str(footnotes),
-            "A small value rejects the hypothesis. se: Monte Carlo error.",
-        ]
+        return self._shown.draw("rejection", ax, level)

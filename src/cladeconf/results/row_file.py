@@ -4,24 +4,27 @@ import json
 import tempfile
 import weakref
 from array import array
-from collections.abc import Mapping, Sequence
-from typing import Any, overload
+from collections.abc import Sequence
+from typing import Any, TypeVar, overload
 
 from cladeconf.errors import InputError
 from cladeconf.results.rows import Row
 
 BYTES_IN_MEMORY = 2**20
 
+Kind = TypeVar("Kind", bound=Row)
 
-class RowFile(Sequence[Row]):
+
+class RowFile(Sequence[Kind]):
     """A list of rows to which one can only append. Each access reads a fresh copy."""
 
-    def __init__(self) -> None:
+    def __init__(self, kind: type[Kind]) -> None:
+        self._kind = kind
         self._file = tempfile.SpooledTemporaryFile(BYTES_IN_MEMORY, buffering=0)  # noqa: SIM115
         self._ends = array("q", [0])
         weakref.finalize(self, self._file.close)
 
-    def append(self, row: Mapping[str, Any]) -> None:
+    def append(self, row: dict[str, Any]) -> None:
         """Add a row of values that JSON can hold."""
         left = content = json.dumps(row, allow_nan=False).encode()
         try:
@@ -39,17 +42,17 @@ class RowFile(Sequence[Row]):
         return len(self._ends) - 1
 
     @overload
-    def __getitem__(self, index: int) -> Row: ...
+    def __getitem__(self, index: int) -> Kind: ...
 
     @overload
-    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: slice) -> list[Kind]: ...
 
-    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+    def __getitem__(self, index: int | slice) -> Kind | list[Kind]:
         if isinstance(index, slice):
             return [self[place] for place in range(len(self))[index]]
         place = range(len(self))[index]
         self._file.seek(self._ends[place])
-        return Row(json.loads(self._file.read(self._ends[place + 1] - self._ends[place])))
+        return self._kind(**json.loads(self._file.read(self._ends[place + 1] - self._ends[place])))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

@@ -1,53 +1,161 @@
-"""A row of a result's table."""
+"""The rows of the results' tables."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, dataclass_transform, get_type_hints
 
-if TYPE_CHECKING:
-    from cladeconf.confidence.estimates import Estimates
+from cladeconf.measures import MeasureFields, Status, Value
 
 NOTE_SEPARATOR = "; "
 
 
-class Row(dict[str, Any]):
-    """The fields of one hypothesis, by key or as attributes: ``row["au"]`` or ``row.au``."""
+@dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
+class Row(Mapping[str, Any]):
+    """Fields that cannot be changed, as attributes or by key: ``row.au`` or ``row["au"]``.
 
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(f"no field {name!r}; there are {', '.join(self)}") from None
+    A field that the analysis did not fill in has its default as an attribute, and is no key.
+    """
 
-    def is_below(self, measure: str, level: float) -> bool:
-        """Say whether a measure is known to lie below a level."""
-        return self[f"{measure}_status"] in ("estimate", "upper") and self[measure] < level
+    def __init__(self, **fields: Any) -> None:
+        if lacking := _required(type(self)) - fields.keys():
+            raise TypeError(f"{type(self).__name__} lacks {', '.join(sorted(lacking))}")
+        vars(self).update(fields)
 
-    def reaches(self, measure: str, level: float) -> bool:
-        """Say whether a measure is known to reach a level."""
-        return self[f"{measure}_status"] in ("estimate", "lower") and self[measure] >= level
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{name!r} cannot be changed; dict(row) gives a copy that can")
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(vars(self))
+
+    def __len__(self) -> int:
+        return len(vars(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.items())})"
+
+
+@cache
+def _required(kind: type) -> frozenset[str]:
+    declared = get_type_hints(kind)
+    return frozenset(name for name in declared if not hasattr(kind, name))
+
+
+class Hypothesis(Row, MeasureFields):
+    """A row with measures. ``caveats`` has the code of each `Caveat`, and ``note`` their words."""
+
+    note: str = ""
+    caveats: Sequence[str] = ()
+    rejected: bool | None = None
+    supported: bool | None = None
+
+    def value(self, measure: str) -> Value:
+        """Return a measure with its standard error and status."""
+        status: Status = self.get(f"{measure}_status", "none")
+        return Value(self.get(measure), self.get(f"{measure}_se"), status)
 
     @property
     def remarks(self) -> list[str]:
         """The parts of the note."""
-        return [remark for remark in self.get("note", "").split(NOTE_SEPARATOR) if remark]
-
-    def add_note(self, remark: str) -> None:
-        """Add a remark, unless it is there."""
-        self["note"] = NOTE_SEPARATOR.join(dict.fromkeys([*self.remarks, remark]))
+        return [remark for remark in self.note.split(NOTE_SEPARATOR) if remark]
 
 
-def measure_rows(measures: Mapping[str, "Estimates"]) -> list[Row]:
-    """Return a row for each hypothesis, with each measure's value, error and status."""
-    rows = [Row() for _ in range(len(next(iter(measures.values()))))]
-    for name, estimates in measures.items():
-        columns = (estimates.value.tolist(), estimates.se.tolist(), estimates.status.tolist())
-        for row, value, se, status in zip(rows, *columns, strict=True):
-            row[name], row[f"{name}_se"] = (None, None) if status == "none" else (value, se)
-            row[f"{name}_status"] = status
-    for row in rows:
-        row["note"] = ""
-    for estimates in measures.values():
-        for remark, applies in estimates.notes.items():
-            for index in applies.nonzero()[0]:
-                rows[index].add_note(remark)
-    return rows
+class TreeRow(Hypothesis):
+    """A tested tree. ``delta`` is how far its log-likelihood is behind the best."""
+
+    name: str
+    lnl: float
+    delta: float
+    tied_with: list[str]
+    in_elw_set: bool | None = None
+    topology: str | None = None
+    arrangement: str | None = None
+    constraint: str | None = None
+
+
+class GroupRow(Hypothesis):
+    """A clade or a cluster, and whether the user named it."""
+
+    members: list[str]
+    requested: bool = False
+
+
+class TestedCladeRow(GroupRow):
+    """A clade of a test, with the ``trees`` that have it and the least ``delta`` among them."""
+
+    trees: list[str]
+    delta: float
+
+
+class CladeRow(GroupRow):
+    """A clade or cluster of one tree, the ``count`` of replicates that have it, and its rival."""
+
+    in_tree: bool
+    length: float | None
+    count: float
+    rival: list[str] | None
+    rival_bp: float | None
+    height: float | None = None
+
+
+class GeneRow(Row):
+    """A gene of a test, with its ``best`` tree and its own ``delta`` for each tree."""
+
+    name: str
+    n_sites: int
+    best: str
+    delta: list[float]
+
+
+class RegionRow(Hypothesis):
+    """A region, a yes or a label, and whether it is what the data themselves give."""
+
+    name: str
+    observed: bool
+    signed_distance: float | None = None
+    projection: list[float] | None = None
+
+
+class BatchRow(Hypothesis):
+    """What one gene says of one hypothesis. Each test also has a q-value, as ``row["au_q"]``."""
+
+    gene: str
+    file: str
+    status: str
+    hypothesis: str | None = None
+    n_taxa: int | None = None
+    n_sites: int | None = None
+    lnl: float | None = None
+    delta: float | None = None
+    length: float | None = None
+    best: bool | None = None
+    preferred: bool | None = None
+    rejected_fdr: bool | None = None
+    members: Sequence[str] = ()
+    tied_with: Sequence[str] = ()
+    topology: str | None = None
+    model: str | None = None
+    gene_note: str = ""
+    error: str = ""
+
+
+class SummaryRow(Row):
+    """How many genes of a batch say each thing of a hypothesis."""
+
+    hypothesis: str
+    preferred: int
+    tested: int | None = None
+    untestable: int | None = None
+    tied: int | None = None
+    supported: int | None = None
+    rejected: int | None = None
+    rejected_fdr: int | None = None
+
+
+class GeneTreeRow(Row):
+    """The tree of one gene of a batch, in Newick form."""
+
+    gene: str
+    tree: str

@@ -2,34 +2,33 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from cladeconf.data.splits import TaxonSet
+from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.annotated import format_nexus
 from cladeconf.formats.trees import read_trees
-from cladeconf.present import text
-from cladeconf.present.text import Column, Footnotes, count_of, paragraph
-from cladeconf.results.base import SCHEME_WORDS, UNSAVED, Result, describe_resampling
-from cladeconf.results.rows import Row
+from cladeconf.results.base import UNSAVED, Result
+from cladeconf.results.rows import CladeRow, GroupRow, Row
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-STRONG = 0.95
-TRIVIAL = "every unrooted tree has this split, so only its rooted BP says anything"
-MAX_NAMES = 8
-MAX_RIVALS = 10
-RELL = (
-    "The supports are an approximation (RELL): each replicate chooses among the trees around the "
-    "best one, without fitting them again. --bootstrap full searches on every replicate."
-)
+Group = TypeVar("Group", bound=GroupRow)
 
 
-def method_name(method: str) -> str:
-    """Return a tree builder's name as a sentence uses it."""
-    return method if method == "parsimony" else method.upper()
+def rows_at_nodes(tree: Tree, rows: Iterable[Group], *, as_splits: bool = True) -> dict[int, Group]:
+    """Return the row of the branch above each inner node that has one."""
+    taxa = TaxonSet(tree.taxa)
+    by_group = {taxa.group(row.members): row for row in rows}
+    inner = enumerate(taxa.groups_below(tree)[len(taxa) : -1], start=len(taxa))
+    found = {
+        node: by_group.get(group) or (by_group.get(group ^ taxa.everyone) if as_splits else None)
+        for node, group in inner
+    }
+    return {node: row for node, row in found.items() if row}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -48,56 +47,59 @@ class TreeResult(Result):
         The log-likelihood or the parsimony length of the tree, if it has one.
     """
 
-    table_names = ("clades",)
+    row_types: ClassVar[dict[str, type[Row]]] = {"clades": CladeRow}
     noun: ClassVar[str] = "clade"
     as_splits: ClassVar[bool] = True
 
-    clades: list[Row]
+    clades: list[CladeRow]
     tree: str
     rooted: bool
     score: float | None = None
 
-    def __getitem__(self, members: str | Iterable[str]) -> Row:
-        """Return the row of a group of names, given in any order."""
-        wanted = (
-            {n.strip() for n in members.split(",")} if isinstance(members, str) else set(members)
-        )
+    def _row_of(self, members: str | Iterable[str]) -> CladeRow | None:
+        wanted = _name_set(members)
         rest = set(read_trees(self.tree)[0].taxa) - wanted
-        for side in (wanted, rest)[: 1 + self.as_splits]:
+        for side in (wanted, rest) if self.as_splits else (wanted,):
             for row in self.clades:
                 if len(row.members) == len(side) and side.issuperset(row.members):
                     return row
+        return None
+
+    def __contains__(self, members: str | Iterable[str]) -> bool:
+        return self._row_of(members) is not None
+
+    def __getitem__(self, members: str | Iterable[str]) -> CladeRow:
+        """Return the row of a group of names, given in any order."""
+        wanted = _name_set(members)
+        if row := self._row_of(wanted):
+            return row
         raise InputError(
             f"{name_some(sorted(wanted))} is no {self.noun} of this result. To test a group that "
             "is not in the tree, name it with the clade option."
         )
 
     @property
+    def hypothesis_rows(self) -> list[CladeRow]:
+        return self.clades
+
+    @property
     def measures(self) -> list[str]:
-        """The measures that each row has."""
         rooted = ["rooted_bp"] if self.clades and "rooted_bp" in self.clades[0] else []
         return [*self.settings["measures"], *rooted]
 
     def to_nexus(self) -> str:
         """Return the tree with each measure as an attribute, for FigTree and ggtree."""
         [tree] = read_trees(self.tree)
-        taxa = TaxonSet(tree.taxa)
-        rows = {taxa.group(row.members): row for row in self.clades}
-        attributes = {}
-        for node, group in enumerate(taxa.groups_below(tree)[:-1]):
-            row = rows.get(group) or (self.as_splits and rows.get(group ^ taxa.everyone))
-            if row and node >= len(taxa):
-                fields = [
-                    f"{m}{part}"
-                    for m in self.measures
-                    if row[m] is not None
-                    for part in ("", "_se", "_status")
-                ]
-                attributes[node] = {name: row[name] for name in fields}
+        attributes = {
+            node: {
+                name + part: row[name + part]
+                for name in self.measures
+                if row[name] is not None
+                for part in ("", "_se", "_status")
+            }
+            for node, row in rows_at_nodes(tree, self.clades, as_splits=self.as_splits).items()
+        }
         return format_nexus(tree, attributes, rooted=self.rooted)
-
-    def files(self) -> dict[str, str]:
-        return super().files() | {"tree.nwk": self.tree + "\n", "tree.nex": self.to_nexus()}
 
     def plot(
         self,
@@ -121,59 +123,11 @@ class TreeResult(Result):
         max_tips
             Collapse the tree to so many rows. By default, one of over 500 tips gets 100.
         """
-        from cladeconf.present.figures.supports import plot_supports
+        return self._shown.draw("tree", ax, measures, mark, clade, max_tips)
 
-        return plot_supports(self, ax, measures, mark, clade, max_tips)
 
-    def sections(self) -> list[str]:
-        footnotes = Footnotes()
-        first = self.settings["measures"][0]
-        rows = sorted(self.clades, key=lambda row: (not row.requested, row[first] or 0))
-        return [
-            "\n".join(map(paragraph, self.introduction())),
-            self._table(rows[: text.MAX_ROWS], footnotes),
-            self._rivals([row for row in rows if row.rival][:MAX_RIVALS]),
-            str(footnotes),
-            paragraph(" ".join(self.reading())),
-        ]
-
-    def _label(self, row: Row) -> str:
-        return name_some(row.members, MAX_NAMES) + " [not in the tree]" * (not row.in_tree)
-
-    def _table(self, rows: list[Row], footnotes: Footnotes) -> str:
-        if not rows:
-            return ""
-        label = Column(f"{self.noun}, weakest first", list(map(self._label, rows)))
-        columns = text.measure_columns(rows, self.measures) + footnotes.column(rows)
-        return text.format_table(label, columns, len(self.clades))
-
-    def _rivals(self, rows: list[Row]) -> str:
-        lines = []
-        for row in rows:
-            gained = [name for name in row.rival if name not in set(row.members)]
-            lost = [name for name in row.members if name not in set(row.rival)]
-            change = f"{name_some(gained, 3)} in place of {name_some(lost, 3)}"
-            lines.append(
-                paragraph(f"- {name_some(row.members, 3)}: {change} ({row.rival_bp:.3f})", "  ")
-            )
-        title = f"The strongest rivals of the weakest {self.noun}s, with their BP:"
-        return "\n".join([title, *lines]) if lines else ""
-
-    def reading(self) -> list[str]:
-        """Return the sentences that sum the result up."""
-        rows = [row for row in self.clades if row.in_tree and TRIVIAL not in row.remarks]
-        if not rows:
-            return [f"The tree has no {self.noun} to support."]
-        counts = ", ".join(
-            f"{sum(row.reaches(measure, STRONG) for row in rows)} in {text.heading(measure)}"
-            for measure in self.measures
-        )
-        reading = [
-            f"Of the tree's {count_of(len(rows), self.noun)}, {STRONG:.0%} is reached by {counts}."
-        ]
-        if "si" in self.measures and not self.settings.get("given_tree"):
-            reading.append(f"SI allows for a {self.noun} having been found in the same data.")
-        return reading
+def _name_set(members: str | Iterable[str]) -> set[str]:
+    return {n.strip() for n in members.split(",")} if isinstance(members, str) else set(members)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -197,42 +151,9 @@ class SupportResult(TreeResult):
     details: dict[str, Any] = field(default_factory=dict)
     replicate_trees: list[str] = field(default_factory=list, metadata=UNSAVED)
 
-    def files(self) -> dict[str, str]:
-        replicates = {"replicates.nwk": "\n".join(self.replicate_trees) + "\n"}
-        files = super().files() | {"consensus.nwk": self.consensus + "\n"}
-        return files | replicates if self.replicate_trees else files
-
-    def introduction(self) -> list[str]:
-        settings, data = self.settings, self.input
-        whose = "Support for the given tree by" if settings["given_tree"] else "Tree by"
-        return [
-            f"{whose} {method_name(settings['method'])} ({settings['model']}), from "
-            f"{data['n_items']:,} taxa and {data['n_units']:,} sites.{self._fit()}",
-            describe_resampling(self, SCHEME_WORDS[settings["resample"]]),
-            *[RELL] * (settings.get("bootstrap") == "rell"),
-            "A value near 1 supports the clade. se: Monte Carlo error.",
-        ]
-
-    def _fit(self) -> str:
-        if self.score is None:
-            return ""
-        if self.settings["method"] == "ml":
-            return f" lnL {self.score:.3f}."
-        indices = (f", {name.replace('_', ' ')} {x:.3f}" for name, x in self.details.items())
-        return f" Length {self.score:,.0f} steps{''.join(indices)}."
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ConsensusResult(TreeResult):
     """The support that replicate trees give to their consensus, or to a given tree."""
 
     analysis = "consensus"
-
-    def introduction(self) -> list[str]:
-        settings, data = self.settings, self.input
-        what = (
-            "Support for the given tree"
-            if settings["given_tree"]
-            else f"The {settings['consensus']} consensus"
-        )
-        return [f"{what}, from {count_of(data['n_units'], 'tree')} of {data['n_items']:,} taxa."]

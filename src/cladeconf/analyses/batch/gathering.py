@@ -9,14 +9,15 @@ import numpy as np
 
 from cladeconf.analyses.batch.gene import FAILED, TESTED, Outcome, Study
 from cladeconf.analyses.batch.listing import Gene
-from cladeconf.analyses.test import verdicts
+from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import LOWER, NONE, UPPER
 from cladeconf.confidence.false_discovery import q_values
+from cladeconf.measures import MEASURES, Kind, Value, deciding_measure
 from cladeconf.results.row_file import RowFile
-from cladeconf.results.rows import Row
-from cladeconf.results.topology import DECIDING_MEASURES, TWO_SIDED_MEASURES, deciding_measure
+from cladeconf.results.rows import BatchRow, GeneTreeRow, SummaryRow
 
 MAX_ERRORS = 5
+SAID = ("selected", "preferred", "supported", "rejected", "rejected_fdr")
 
 
 class Gathering:
@@ -31,12 +32,12 @@ class Gathering:
     """
 
     def __init__(self, study: Study) -> None:
-        self.study, self.measures = study, study.options["measures"]
-        self.tests = [name for name in self.measures if name in DECIDING_MEASURES]
-        self.trees, self.seen = RowFile(), set[str]()
+        self.study, self.measures = study, study.settings.plan.measures
+        self.tests = [name for name in self.measures if MEASURES[name].decides]
+        self.trees, self.seen = RowFile(GeneTreeRow), set[str]()
         self.n_failed, self.errors = 0, list[str]()
-        self._rows, self._resolves = RowFile(), False
-        self._ranges: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+        self._rows, self._resolves = RowFile(BatchRow), False
+        self._ranges: dict[tuple[Any, str], array[float]] = defaultdict(lambda: array("d"))
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, gene: Gene, outcome: Outcome) -> None:
@@ -45,87 +46,86 @@ class Gathering:
         if tree := outcome.get("tree"):
             self.trees.append({"gene": gene.name, "tree": tree})
         for found in outcome["rows"]:
-            row = Row(found, **outcome["common"], gene=gene.name, file=gene.file)
-            self._rows.append(row)
-            self._resolves |= "topology" in row
+            row = BatchRow(**found, **outcome["common"], gene=gene.name, file=gene.file)
+            self._rows.append(vars(row))
+            self._resolves |= row.topology is not None
             if row.status == FAILED:
                 self.n_failed += 1
-                self.errors += [f"{gene.name}: {row.error}"] * (self.n_failed <= MAX_ERRORS)
+                if self.n_failed <= MAX_ERRORS:
+                    self.errors.append(f"{gene.name}: {row.error}")
             for test in self.tests if _in_family(row) else ():
                 self._ranges[row.hypothesis, test].extend(self._range(row, test))
 
-    def finish(self) -> tuple[RowFile, list[Row]]:
+    def finish(self) -> tuple[RowFile[BatchRow], list[SummaryRow]]:
         """Return the rows with their q-values, and the summary."""
-        families = {key: _q_cells(ranges) for key, ranges in self._ranges.items()}
-        rows, fields, deciding = RowFile(), self._fields(), deciding_measure(self.measures)
+        families = {key: _q_values(ranges) for key, ranges in self._ranges.items()}
+        rows, deciding = RowFile(BatchRow), deciding_measure(self.measures)
+        blank = {name: _blank(name) for name in self._fields()}
         for row in self._rows:
-            if _in_family(row) and deciding:
-                for test in self.tests:
-                    row[f"{test}_q"], row[f"{test}_q_status"] = next(families[row.hypothesis, test])
-                row["rejected_fdr"] = row.rejected and row.is_below(
-                    f"{deciding}_q", self.study.level
-                )
-            rows.append({field: row.get(field, _blank(field)) for field in fields})
-            if row.get("hypothesis") is not None:
-                self._count(row)
+            fields = {name: row.get(name, default) for name, default in blank.items()}
+            for test in self.tests if _in_family(row) else ():
+                q = next(families[row.hypothesis, test])
+                fields[f"{test}_q"], _, fields[f"{test}_q_status"] = q
+                if test == deciding:
+                    fields["rejected_fdr"] = row.rejected and q.is_below(self.study.level)
+            rows.append(fields)
+            if row.hypothesis is not None:
+                said = [name for name in SAID if fields.get(name) or row.get(name)]
+                said += ["tied"] if row.best and not row.preferred else []
+                self._counts[row.hypothesis].update([row.status, *said])
         return rows, self._summary(deciding)
 
-    def _range(self, row: Row, test: str) -> tuple[float, float]:
+    def _range(self, row: BatchRow, test: str) -> tuple[float, float]:
         """Return the least and the most that a p-value may be, with the cautions of its verdict."""
-        status, value = row[f"{test}_status"], row[test]
+        p, _, status = row.value(test)
         # The gene still counts: leaving out those that gave no evidence would favour the rest.
-        if status == NONE or (verdicts.OFFSET in row.note and value < 0.5):
+        if p is None or (Caveat.OFFSET in row.caveats and p < 0.5):
             return 1, 1
-        least, most = 0 if status == UPPER else value, 1 if status == LOWER else value
-        if test in TWO_SIDED_MEASURES and verdicts.FEW_SITES in row.note:
+        least, most = 0 if status == UPPER else p, 1 if status == LOWER else p
+        if MEASURES[test].kind is Kind.CORRECTION and Caveat.FEW_SITES in row.caveats:
             known = self.study.level if row.rejected else 1
-            most = max(most, known if row.get("wsh") is None else row.wsh)
+            most = max(most, known if row.wsh is None else row.wsh)
         return least, most
 
     def _fields(self) -> list[str]:
         fields = ["gene", "hypothesis", "status", "n_taxa", "n_sites"]
-        is_test = self.study.analysis == "test"
-        fields += ["lnl", "delta"] if is_test else ["length"]
+        fields += ["lnl", "delta"] if self.study.is_test else ["length"]
         fields += ["best", "preferred"]
         for measure in self.measures:
-            ends = ("", "_se", "_status") + ("_q", "_q_status") * (measure in self.tests)
-            fields += [measure + end for end in ends]
-        fields += ["rejected", "rejected_fdr", "supported"] * bool(self.tests)
-        fields += ["members"] * (not is_test or bool(self.study.clades))
-        fields += ["topology"] if self._resolves else []
-        return [*fields, "tied_with", "model", "note", "gene_note", "error", "file"]
+            fields += [measure, f"{measure}_se", f"{measure}_status"]
+            if measure in self.tests:
+                fields += [f"{measure}_q", f"{measure}_q_status"]
+        if self.tests:
+            fields += ["rejected", "rejected_fdr", "supported"]
+        if self.study.clades or not self.study.is_test:
+            fields.append("members")
+        if self._resolves:
+            fields.append("topology")
+        return [*fields, "tied_with", "model", "note", "caveats", "gene_note", "error", "file"]
 
-    def _count(self, row: Row) -> None:
-        counts = self._counts[row.hypothesis]
-        counts[row.status] += 1
-        counts["tied"] += bool(row.get("best") and not row.preferred)
-        counts["selected"] += bool(row.get("selected"))
-        for field in ("preferred", "supported", "rejected", "rejected_fdr"):
-            counts[field] += bool(row.get(field))
-
-    def _summary(self, deciding: str | None) -> list[Row]:
+    def _summary(self, deciding: str | None) -> list[SummaryRow]:
         fields = ["tested", "untestable", "preferred", "tied"]
-        fields += ["supported"] * (deciding in TWO_SIDED_MEASURES)
+        if deciding and MEASURES[deciding].kind is Kind.CORRECTION:
+            fields.append("supported")
         items = list(self._counts.items())
         if items and all(counts["selected"] for _, counts in items):
             items.sort(key=lambda item: (-item[1]["preferred"], item[0]))
             fields = [field for field in fields if field in ("preferred", "supported")]
         elif deciding:
             fields += ["rejected", "rejected_fdr"]
-        return [Row(hypothesis=name, **{f: counts[f] for f in fields}) for name, counts in items]
+        return [SummaryRow(hypothesis=name, **{f: own[f] for f in fields}) for name, own in items]
 
 
-def _in_family(row: Row) -> bool:
+def _in_family(row: BatchRow) -> bool:
     """A clade that is listed because the gene's tree has it was not put to the other genes."""
     return row.status == TESTED and not row.get("selected")
 
 
-def _q_cells(ranges: "array[float]") -> Iterator[tuple[float, str]]:
+def _q_values(ranges: "array[float]") -> Iterator[Value]:
     found = q_values(*np.frombuffer(ranges).reshape(-1, 2).T)
-    return zip(map(float, found.value), map(str, found.status), strict=True)
+    return map(found.__getitem__, range(len(found)))
 
 
 def _blank(field: str) -> Any:
-    if field.endswith("_status"):
-        return NONE
-    return {"tied_with": [], "members": [], "note": "", "gene_note": "", "error": ""}.get(field)
+    default = getattr(BatchRow, field, NONE if field.endswith("_status") else None)
+    return list(default) if isinstance(default, tuple) else default

@@ -8,22 +8,28 @@ from pathlib import Path
 from typing import Any
 
 from cladeconf.analyses.batch import hypotheses
-from cladeconf.analyses.batch.hypotheses import Clade
 from cladeconf.analyses.batch.listing import Gene, Job
 from cladeconf.analyses.batch.presence import present_sequences
-from cladeconf.analyses.clades import reported as clade_table
-from cladeconf.analyses.support import clade_support
-from cladeconf.analyses.test import from_likelihoods as topology_input
-from cladeconf.analyses.test.run import topology_test
+from cladeconf.analyses.inputs.groups import Clade
+from cladeconf.analyses.inputs.trees import check_tree_count, own_names, read_one_tree
+from cladeconf.analyses.support import SupportSettings, run_support
+from cladeconf.analyses.test.comparison import decide
+from cladeconf.analyses.test.from_likelihoods import is_alignment
+from cladeconf.analyses.test.run import comparison_of
+from cladeconf.analyses.test.settings import TopologySettings
+from cladeconf.analyses.verdicts import verdict
+from cladeconf.caveats import Caveat
 from cladeconf.data.consensus import tree_of
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
+from cladeconf.execution.runner import Runner
 from cladeconf.formats.newick import PLAIN_WORD, format_newick, quote
 from cladeconf.formats.trees import read_trees
+from cladeconf.measures import deciding_measure
 from cladeconf.results.base import Result
-from cladeconf.results.rows import Row
-from cladeconf.results.topology import TopologyResult, deciding_measure
+from cladeconf.results.rows import Hypothesis
+from cladeconf.results.topology import TopologyResult
 
 TESTED, UNTESTABLE, FAILED = "tested", "untestable", "error"
 FEW_TAXA = "the gene has fewer than four taxa, and so only one unrooted tree"
@@ -42,16 +48,25 @@ class Study:
     ----------
     trees
         The candidates of a test, or the one tree whose clades' support is wanted.
-    options
-        Keyword arguments of `topology_test` or `clade_support`.
+    settings
+        The options that do not change from gene to gene.
     """
 
-    analysis: str
+    settings: TopologySettings | SupportSettings
     trees: list[Tree]
     clades: list[Clade]
     outgroup: list[str]
     level: float
-    options: dict[str, Any]
+    seed: int = 0
+    threads: int = 1
+
+    @property
+    def runner(self) -> Runner:
+        return Runner(self.seed, self.threads)
+
+    @property
+    def is_test(self) -> bool:
+        return isinstance(self.settings, TopologySettings)
 
     @property
     def names(self) -> list[str]:
@@ -76,29 +91,33 @@ class Study:
                 common[name] = common[name].replace(copy, job.paths[field])
         return outcome
 
+    def _with(self, **changes: Any) -> "Study":
+        return replace(self, settings=replace(self.settings, **changes))
+
+    def _test(self, source: Any, **question: Any) -> TopologyResult:
+        settings = self._with(**question).settings
+        assert isinstance(settings, TopologySettings)
+        return decide(comparison_of(source, settings, self.runner), settings, self.runner)
+
     def _analyse(self, gene: Gene) -> Outcome:
-        options = dict(self.options)
-        options |= {name: own for name in ("model", "partitions") if (own := getattr(gene, name))}
-        if not gene.partitions:
-            options.pop("site_order", None)
-        study = replace(self, options=options)
-        if gene.trees and self.analysis == "test":
+        study = self._with(model=gene.model or self.settings.model, partitions=gene.partitions)
+        if gene.trees and self.is_test:
             study = replace(study, trees=read_trees(gene.trees), clades=[])
         elif gene.trees:
-            study = replace(study, trees=[clade_table.read_one_tree("trees", gene.trees)])
-        if self.analysis == "test" and not topology_input.is_alignment(gene.file, expected=False):
+            study = replace(study, trees=[read_one_tree("trees", gene.trees)])
+        if self.is_test and not is_alignment(gene.file, expected=False):
+            study = study if gene.partitions else study._with(site_order=None)
             return study._of_likelihoods(gene.file)
-        options.pop("site_order", None)
-        source, alignment, notes = present_sequences(gene.file, options.get("data_type"))
+        source, alignment, notes = present_sequences(gene.file, self.settings.data_type)
         taxa, n_sites = TaxonSet(alignment.taxa), alignment.n_sites
         if notes:
-            options["data_type"] = alignment.data_type
-        if self.analysis == "support":
+            study = study._with(data_type=alignment.data_type)
+        if not self.is_test:
             outcome = study._support(source, taxa)
         elif study.clades:
-            outcome = study._test_clades(source, taxa)
+            outcome = study._with(site_order=None)._test_clades(source, taxa)
         else:
-            outcome = study._test_trees(source, taxa)
+            outcome = study._with(site_order=None)._test_trees(source, taxa)
         remarks = " ".join(dict.fromkeys(notes + outcome.pop("notes", [])))
         outcome["common"] = {"n_taxa": len(taxa), "n_sites": n_sites, "gene_note": remarks}
         outcome["common"]["model"] = outcome.pop("model", None)
@@ -108,15 +127,15 @@ class Study:
         if self.clades:
             raise InputError(f"{file}: --clade needs an alignment, and this is none.")
         trees = list(map(named_newick, self.trees))
-        result = topology_test(file, trees=trees or None, level=self.level, **self.options)
+        result = self._test(file, trees=trees or None)
         common = {"n_sites": result.input["n_units"], "gene_note": " ".join(result.notes)}
         return {"rows": self._tree_rows(result), "common": common}
 
     def _test_trees(self, source: Any, taxa: TaxonSet) -> Outcome:
         if not self.trees:
             raise InputError("This is an alignment, so say what to test: --trees or --clade.")
-        topology_input.check_tree_count(len(self.trees), "trees")
-        names = topology_input.own_names(self.trees)
+        check_tree_count(len(self.trees), "trees")
+        names = own_names(self.trees)
         pruned = [hypotheses.pruned_splits(tree, taxa) for tree in self.trees]
         if len(set(pruned)) == 1:
             why, tied = FEW_TAXA if len(taxa) < 4 else ALL_ALIKE, hypotheses.ties(names, pruned)
@@ -128,7 +147,7 @@ class Study:
             named_newick(replace(tree_of(taxa, sorted(splits)), name=name))
             for name, splits in zip(names, pruned, strict=True)
         ]
-        result = topology_test(source, trees=trees, level=self.level, **self.options)
+        result = self._test(source, trees=trees)
         return {"rows": self._tree_rows(result), **_remarks([result])}
 
     def _tree_rows(self, result: TopologyResult) -> list[dict[str, Any]]:
@@ -147,9 +166,7 @@ class Study:
                 continue
             # Each has its own search, so they may conflict, and none depends on the others.
             if split not in found:
-                found[split] = topology_test(
-                    source, clade=[members["members"]], level=self.level, **self.options
-                )
+                found[split] = self._test(source, clade=[members["members"]])
             (row,), best = found[split].clades, _best_trees(found[split])
             holders = best.intersection(row.trees)
             alone = holders == best and not tied
@@ -166,36 +183,35 @@ class Study:
             names: list[str | None] = [clade.name for clade, *_ in asked]
             return {"rows": [_untestable(name, FEW_TAXA) for name in names or [None]]}
         outside = hypotheses.pruned_group(self.outgroup, taxa)
-        result = clade_support(
-            source,
+        settings = self._with(
             clade=[taxa.members(group) for _, group, _ in asked if not taxa.is_trivial(group)],
             outgroup=taxa.members(outside) if 0 < outside < taxa.everyone else None,
-            **self.options,
-        )
+        ).settings
+        assert isinstance(settings, SupportSettings)
+        result = run_support(source, settings, self.runner)
         by_split = {taxa.split(taxa.group(row.members)): row for row in result.clades}
         if not clades and not self.trees:
             own = (row.members for row in result.clades)
-            asked = [(Clade.of(sorted(names)), taxa.group(names), []) for names in own]
+            asked = [(hypotheses.named(sorted(names)), taxa.group(names), []) for names in own]
         rows = []
         for clade, group, tied in asked:
             if taxa.is_trivial(group):
                 row = _untestable(clade.name, TRIVIAL)
             else:
-                found = Row(by_split[taxa.split(group)])
-                if measure := deciding_measure(self.options["measures"]):
-                    found["rejected"] = found.is_below(measure, self.level)
-                    found["supported"] = found.reaches(measure, 1 - self.level)
+                found = by_split[taxa.split(group)]
                 row = self._row(clade.name, found, found.in_tree, found.in_tree and not tied, tied)
+                if measure := deciding_measure(result.measures):
+                    row |= verdict(measure, found.value(measure), self.level)
             rows.append(row | {"members": taxa.members(group), "selected": not clades})
         rows = rows or [_untestable(None, "the tree has no clade")]
         return {"rows": rows, "tree": result.tree, **_remarks([result])}
 
     def _row(
-        self, name: str, row: Row, best: bool, preferred: bool, tied: list[str]
+        self, name: str, row: Hypothesis, best: bool, preferred: bool, tied: list[str]
     ) -> dict[str, Any]:
-        measured = (m + end for m in self.options["measures"] for end in ("", "_se", "_status"))
-        fields = ("lnl", "delta", "length", *measured, "rejected", "supported", "note")
-        fields += ("topology",) if "constraint" in row else ()
+        measured = (m + end for m in self.settings.plan.measures for end in ("", "_se", "_status"))
+        fields = ("lnl", "delta", "length", *measured, "rejected", "supported", "note", "caveats")
+        fields += ("topology",) if Caveat.RESOLVED in row.caveats else ()
         return {field: row[field] for field in fields if field in row} | {
             "hypothesis": name,
             "status": TESTED,
@@ -247,7 +263,7 @@ def _remarks(results: Collection[Result]) -> Outcome:
 
 
 def _best_trees(result: TopologyResult) -> set[str]:
-    best = min(result.trees, key=lambda row: row.delta)
+    best = result.ranked_trees[0]
     return {best.name, *best.tied_with}
 
 

@@ -1,58 +1,29 @@
 """The trees and clades that genes share, and what is left of them on one gene's taxa."""
 
-import os
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.groups import Clade, typed_clades
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
-from cladeconf.formats.groups import read_groups
 
 
-class Clade(NamedTuple):
-    """A hypothesis's name, and its taxa as the user spells them."""
-
-    name: str
-    members: tuple[str, ...]
-
-    @classmethod
-    def of(cls, members: Sequence[str], name: str = "") -> "Clade":
-        return cls(name or ",".join(members), tuple(members))
+def named(members: Sequence[str], name: str = "") -> Clade:
+    """Return a clade that has a name: its own, or else its taxa."""
+    return Clade(name or ",".join(members), tuple(members))
 
 
 def named_clades(clade: Any) -> list[Clade]:
-    """Return the groups of ``--clade``, which are read before any gene's taxa are known."""
-    if clade is None:
-        return []
-    listed: list[Any] = [clade] if isinstance(clade, str | os.PathLike) else list(clade)
-    if all(
-        isinstance(item, str) and "," not in item and not checks.names_file(item) for item in listed
-    ):
-        listed = [listed] if listed else []
-    clades = []
-    for item in listed:
-        if not checks.names_file(item):
-            clades.append(Clade.of(checks.name_list(item)))
-            continue
-        for _, name, words in read_groups(item, TaxonSet(())):
-            # One taxon is no clade, so the blanks in a lone word must part several.
-            clades.append(Clade.of(words[0].split() if len(words) == 1 else words, name))
-    for each in clades:
-        if len(set(each.members)) < 2:
-            raise InputError(f"clade: {each.name!r} is neither a file nor at least two taxa.")
-    clades = distinct(clades)
-    if len({each.name for each in clades}) < len(clades):
-        raise InputError("clade: two groups have the same name. Give each its own.")
-    return clades
-
-
-def distinct(clades: Iterable[Clade]) -> list[Clade]:
-    """Keep the first of the clades that have the same taxa, in whatever order."""
+    """Return the distinct groups of ``--clade``, before any gene's taxa are known."""
     first: dict[frozenset[str], Clade] = {}
-    for clade in clades:
-        first.setdefault(frozenset(name.replace("_", " ") for name in clade.members), clade)
+    for name, members, _ in typed_clades(clade, TaxonSet(())):
+        each = named(members, name)
+        if len(set(members)) < 2:
+            raise InputError(f"clade: {each.name!r} is neither a file nor at least two taxa.")
+        first.setdefault(frozenset(taxon.replace("_", " ") for taxon in members), each)
+    if len({each.name for each in first.values()}) < len(first):
+        raise InputError("clade: two groups have the same name. Give each its own.")
     return list(first.values())
 
 
@@ -62,7 +33,7 @@ def clades_of(tree: Tree, outgroup: Sequence[str], known: Iterable[Clade]) -> li
     outside = pruned_group(outgroup, taxa)
     listed = {taxa.split(pruned_group(clade.members, taxa)) for clade in known}
     splits = (split for split in taxa.splits(tree) if split not in listed)
-    return [Clade.of(taxa.members(taxa.clade(split, outside))) for split in splits]
+    return [named(taxa.members(taxa.clade(split, outside))) for split in splits]
 
 
 def pruned_group(names: Iterable[str], taxa: TaxonSet) -> int:

@@ -107,7 +107,7 @@ def _of_manifest(path: checks.Path) -> tuple[list[Gene], list[str]]:
         cells = {field: cell for field, cell in gene.paths.items() if field != "model"}
         genes.append(gene._replace(**{f: _found(home, cell) for f, cell in cells.items()}))
     note = f"These columns of {os.fspath(path)} are not used: {name_some(unused)}."
-    return genes, [note] * bool(unused)
+    return genes, [note] if unused else []
 
 
 def _found(home: Path, cell: str) -> str:

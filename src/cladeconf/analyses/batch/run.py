@@ -5,7 +5,7 @@ import os
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from cladeconf import options
 from cladeconf.analyses import resuming
@@ -13,11 +13,15 @@ from cladeconf.analyses.batch.gathering import Gathering
 from cladeconf.analyses.batch.gene import Study, named_newick
 from cladeconf.analyses.batch.hypotheses import named_clades
 from cladeconf.analyses.batch.listing import Gene, find_genes, read_job
-from cladeconf.analyses.clades import reported as clade_table
 from cladeconf.analyses.inputs import checks
-from cladeconf.analyses.measuring import Plan
-from cladeconf.analyses.support import checked_method
-from cladeconf.analyses.test import from_likelihoods as topology_input
+from cladeconf.analyses.inputs.groups import Clade
+from cladeconf.analyses.inputs.settings import Plan
+from cladeconf.analyses.inputs.trees import check_tree_count, read_one_tree
+from cladeconf.analyses.running import Checkpoints, running
+from cladeconf.analyses.support import SupportSettings, checked_method
+from cladeconf.analyses.test.settings import TopologySettings
+from cladeconf.builders.registry import METHODS, MethodName
+from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.execution.checkpoint import FILE_NAME, Checkpoint, Folder
 from cladeconf.execution.dispatch import Done
@@ -26,6 +30,7 @@ from cladeconf.execution.processes import Processes
 from cladeconf.execution.runner import Progress, Runner
 from cladeconf.formats.substitution import matrix_file
 from cladeconf.formats.trees import read_trees
+from cladeconf.measures import Use, defaults
 from cladeconf.present.files import RESULT_FILES
 from cladeconf.results.batch import BatchResult
 
@@ -33,43 +38,36 @@ from cladeconf.results.batch import BatchResult
 MANY_GENES = 40
 # Rows are small, and one gene may take a hundred times as long as the next.
 LOOKAHEAD = 50
-CHOICES = {
-    "data_type": options.DATA_TYPES,
-    "polytomies": options.POLYTOMIES,
-    "site_order": options.SITE_ORDERS,
-}
-ONLY_FOR = {
-    "test": ("trees", "refit", "polytomies", "site_order"),
-    "support": ("method", "bootstrap", "tree", "outgroup"),
-}
+RECORDED = ["model", "replicates", "refit", "data_type", "polytomies", "site_order", "method"]
+RECORDED += ["bootstrap", "measures", "scales", "fit", "acceleration"]
 
 
 def batch(
-    analysis: str,
+    analysis: options.Batch,
     files: Any = None,
     *,
     manifest: checks.Path | None = None,
     trees: Any = None,
     tree: Any = None,
     clade: Any = None,
-    method: str | None = None,
+    method: MethodName | None = None,
     model: str | None = None,
-    bootstrap: str | None = None,
+    bootstrap: options.Bootstrap | None = None,
     refit: bool = False,
-    polytomies: str | None = None,
-    site_order: str | None = None,
-    data_type: str | None = None,
+    polytomies: options.Polytomies | None = None,
+    site_order: options.SiteOrder | None = None,
+    data_type: options.DataType | None = None,
     measures: checks.Names | None = None,
     replicates: int | None = None,
-    scales: str = "wide",
-    fit: str = "ml",
-    acceleration: str = "groups",
+    scales: options.Scales = "wide",
+    fit: options.Fitting = "ml",
+    acceleration: options.Acceleration = "groups",
     outgroup: checks.Names | None = None,
     level: float = options.DEFAULT_LEVEL,
     seed: int | None = None,
     threads: int | None = None,
     scheduler: Any = None,
-    checkpoint: checks.Checkpoints = None,
+    checkpoint: Checkpoints = None,
     out: checks.Path | None = None,
     force: bool = False,
     progress: Progress | None = None,
@@ -77,7 +75,7 @@ def batch(
     """Run `topology_test` or `clade_support` on many genes, and gather one table.
 
     Each gene gets the numbers that it would get alone, with the same seed and measures. One that
-    fails becomes a row with its error. Options that are not listed here are those of the analysis.
+    fails becomes a row with its error.
 
     Parameters
     ----------
@@ -90,21 +88,61 @@ def batch(
         ``partitions`` if wanted; or a list of paths, one on each line.
     trees, tree, clade, outgroup
         These are pruned to the taxa that each gene has. Clades may conflict with each other.
+    model, refit, polytomies, site_order, method, bootstrap, data_type
+        How each gene is read and fitted, as in the analysis itself.
+    replicates, scales, fit, acceleration
+        How each gene is resampled, likewise.
     measures
         For a test, ``bp au kh sh wsh elw`` by default.
     level
         That of each test, and the false discovery rate across genes.
-    scheduler, checkpoint
+    seed, threads, scheduler, checkpoint, progress
         As for `topology_test`, with whole genes in place of blocks.
     out, force
         Keep the checkpoint in this folder, and in the end `BatchResult.save` there instead.
 
-    Raises
-    ------
-    InputError
-        If an option, the manifest or the shared trees cannot be used.
+    Examples
+    --------
+    >>> genes = ["examples/simulated.fasta"]
+    >>> result = cladeconf.batch("test", genes, trees="examples/simulated.nwk", seed=1)
+    >>> [row.preferred for row in result.summary]
+    [1, 0, 0, 0, 0, 0]
     """
-    study = _study(dict(locals()))
+    is_test = checks.choice("analysis", analysis, get_args(options.Batch)) == "test"
+    of_test = {
+        "trees": trees,
+        "refit": refit or None,
+        "polytomies": polytomies,
+        "site_order": site_order,
+    }
+    of_support = {"method": method, "bootstrap": bootstrap, "tree": tree, "outgroup": outgroup}
+    for name, value in (of_support if is_test else of_test).items():
+        if value is not None:
+            other = "support" if is_test else "test"
+            raise InputError(f"{name}: this is an option of batch {other} only.")
+    level, clades = checks.significance_level(level), named_clades(clade)
+    settings: TopologySettings | SupportSettings
+    if is_test:
+        chosen = checks.measure_list(measures, Use.TEST, defaults(Use.BATCH_TEST))
+        plan, given = (
+            Plan(chosen, replicates, scales, fit, acceleration),
+            _candidates(trees, clades),
+        )
+        settings = TopologySettings(
+            plan,
+            level,
+            model=model,
+            refit=refit,
+            polytomies=polytomies,
+            data_type=data_type,
+            site_order=site_order,
+        )
+    else:
+        name, kind, chosen = checked_method(method or next(iter(METHODS)), bootstrap, measures)
+        plan = Plan(chosen, replicates, scales, fit, acceleration)
+        settings = SupportSettings(plan, name, kind, model, data_type)
+        given = [] if tree is None else [read_one_tree("tree", tree)]
+    study = Study(settings, given, clades, checks.name_list(outgroup or ()), level)
     shared = [path for option in (trees, tree, clade) for path in checks.paths_in(option)]
     folder = None if out is None else resuming.check_folder(Folder(out, force))
     if folder and checkpoint is not None:
@@ -118,8 +156,8 @@ def batch(
         genes = [gene._replace(model=gene.model or model) for gene in genes]
 
     # Each gene is saved under its own content, so the list of genes is no part of the request.
-    request = {name: json.dumps(value) for name, value in _settings(study).items()}
-    with checks.running(seed, threads, progress, scheduler, place, request) as runner:
+    request = {name: json.dumps(value) for name, value in _recorded(study).items()}
+    with running(seed, threads, progress, scheduler, place, request) as runner:
         table = _gather(study, genes, runner)
     rows, summary = table.finish()
     if unseen := [name for name in study.names if name not in table.seen]:
@@ -128,7 +166,7 @@ def batch(
         notes.append("Genes have their own trees. Those of one name count as one hypothesis.")
     notes += table.errors
     result = BatchResult(
-        settings=_settings(study) | {"seed": runner.seed},
+        settings=_recorded(study) | {"seed": runner.seed},
         input={
             "manifest": manifest and os.fspath(manifest),
             "n_genes": len(genes),
@@ -145,45 +183,22 @@ def batch(
     return result
 
 
-def _study(asked: dict[str, Any]) -> Study:
-    """Check the shared options now, and not in every gene."""
-    analysis = checks.choice("analysis", asked["analysis"], options.BATCHES)
-    for other, names in ONLY_FOR.items():
-        for name in names:
-            if other != analysis and asked[name] not in (None, False):
-                raise InputError(f"{name}: this is an option of batch {other} only.")
-    passed = {name: asked[name] for name in ("model", "replicates", "refit")}
-    passed = {name: value for name, value in passed.items() if value not in (None, False)}
-    for name, allowed in CHOICES.items():
-        if asked[name] is not None:
-            passed[name] = checks.choice(name, asked[name], allowed)
-    clades = named_clades(asked["clade"])
-    if analysis == "test":
-        trees = [] if asked["trees"] is None else read_trees(asked["trees"])
-        if trees and clades:
-            raise InputError("Give either --trees or --clade, not both.")
-        if trees:
-            topology_input.check_tree_count(len(trees), "trees")
-        usual = options.BATCH_TEST_DEFAULT_MEASURES
-        measures = checks.measure_list(asked["measures"], options.TEST_MEASURES, usual)
-    else:
-        trees = [] if asked["tree"] is None else [clade_table.read_one_tree("tree", asked["tree"])]
-        passed["method"], passed["bootstrap"], measures = checked_method(
-            asked["method"] or options.METHODS[0], asked["bootstrap"], asked["measures"]
-        )
-    replicates = checks.replicate_count(asked["replicates"])
-    plan = Plan.checked(measures, replicates, asked["scales"], asked["fit"], asked["acceleration"])
-    passed |= {name: getattr(plan, name) for name in ("measures", "scales", "fit", "acceleration")}
-    if analysis == "test":
-        passed["replicates"] = replicates
-    outgroup, level = checks.name_list(asked["outgroup"] or ()), asked["level"]
-    return Study(analysis, trees, clades, outgroup, checks.significance_level(level), passed)
+def _candidates(source: Any, clades: list[Clade]) -> list[Tree]:
+    if source is None:
+        return []
+    if clades:
+        raise InputError("Give either --trees or --clade, not both.")
+    trees = read_trees(source)
+    check_tree_count(len(trees), "trees")
+    return trees
 
 
-def _settings(study: Study) -> dict[str, Any]:
+def _recorded(study: Study) -> dict[str, Any]:
+    """Return the options that were given, or that every gene shares."""
+    flat = study.settings.flat() | (study.settings.plan.describe() if study.is_test else {})
     return {
-        "command": study.analysis,
-        **study.options,
+        "command": "test" if study.is_test else "support",
+        **{name: flat[name] for name in RECORDED if flat.get(name)},
         "trees": list(map(named_newick, study.trees)),
         "clades": {clade.name: list(clade.members) for clade in study.clades},
         "outgroup": study.outgroup,
@@ -193,7 +208,7 @@ def _settings(study: Study) -> dict[str, Any]:
 
 def _gather(study: Study, genes: list[Gene], runner: Runner) -> Gathering:
     each = 1 if runner.workers and len(genes) > 1 else max(1, runner.threads // len(genes))
-    work = replace(study, options=study.options | {"seed": runner.seed, "threads": each})
+    work = replace(study, seed=runner.seed, threads=each)
     table, save = Gathering(study), partial(_save, runner.checkpoint)
     with ExitStack() as stack:
         # Much of a small gene's time goes to Python, in which threads would take turns.

@@ -1,47 +1,25 @@
 """What the analyses of one tree share: its root, the clades to report, and their rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from cladeconf import options
 from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.measuring import row_fields
+from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.data import consensus, rooting
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.newick import format_newick
-from cladeconf.formats.trees import read_trees
-from cladeconf.results.rows import Row, measure_rows
-from cladeconf.results.support import TRIVIAL
+from cladeconf.results.rows import CladeRow
 
 # A clade with a lower BP is weak, and its strongest rival is named.
 WEAK_BP = 0.95
 MOST_RIVALS = 20_000
-
-
-def on_taxa(tree: Tree, taxa: TaxonSet, where: str) -> Tree:
-    """Return a tree with the names of a set of taxa, all of which it must have."""
-    names = tree.taxa
-    if taxa.index.keys() != set(names):
-        names = tuple(taxa.spelling(name) or name for name in names)
-        if differing := taxa.index.keys() ^ set(names):
-            raise InputError(
-                f"{where}: the taxa differ from those of the other input, in "
-                f"{name_some(sorted(differing))}. Give the same taxa everywhere, spelled alike."
-            )
-    return replace(tree, taxa=names)
-
-
-def read_one_tree(option: str, source: Any) -> Tree:
-    """Return the only tree of a file or string."""
-    trees = read_trees(source)
-    if len(trees) > 1:
-        raise InputError(f"{option}: there are {len(trees):,} trees. Give just one.")
-    return trees[0]
 
 
 @dataclass(frozen=True)
@@ -59,7 +37,7 @@ class Rooting:
         group = 0 if outgroup is None else checks.taxon_group("outgroup", outgroup, taxa)
         if group == taxa.everyone:
             raise InputError("outgroup: it names every taxon. Leave the ingroup out.")
-        return cls(group, None if root is None else checks.choice("root", root, options.ROOTS))
+        return cls(group, root)
 
     def apply(self, tree: Tree, taxa: TaxonSet) -> tuple[Tree, list[str]]:
         """Return the rooted tree, and notes."""
@@ -132,35 +110,36 @@ class ReportedClades:
         names: list[str] = self._names[self.taxa.mask(group)[self._input_order]].tolist()
         return names
 
+    def for_groups(self, estimates: Estimates) -> Estimates:
+        """Return a measure for each group, given it for each hypothesis."""
+        trivial = Estimates.missing(len(self.groups), Caveat.TRIVIAL)
+        if not self.hypotheses:
+            return trivial
+        return estimates.take(self.places).replaced(self.places < 0, trivial)
+
     def rows(
         self,
         estimates: Mapping[str, Estimates],
         counts: Mapping[int, float],
         total: float,
-        extra: Mapping[str, Estimates] | None = None,
-    ) -> list[Row]:
-        """Return a row for each group, given each hypothesis's measures and all splits' counts."""
-        if not self.groups:
-            return []
-        trivial = Estimates.missing(len(self.groups), TRIVIAL)
-        spread = {
-            name: values.take(self.places).replaced(self.places < 0, trivial)
-            if self.hypotheses
-            else trivial
-            for name, values in estimates.items()
-        }
+        heights: Mapping[int, float] | None = None,
+    ) -> list[CladeRow]:
+        """Return a row for each group, given its measures and all splits' counts."""
         candidates = consensus.ranked(counts)[:MOST_RIVALS]
         rows = []
         for group, place, measured in zip(
-            self.groups, self.places, measure_rows({**spread, **(extra or {})}), strict=True
+            self.groups, self.places, row_fields(estimates), strict=True
         ):
             key, length = self.key(group), self.lengths.get(group, np.nan)
             count = counts.get(key, 0) if place >= 0 else total
             rival = consensus.strongest_rival(key, candidates) if count < WEAK_BP * total else None
             if rival is not None and not counts[rival]:
                 rival = None
+            height: dict[str, Any] = {
+                "height": (heights or {}).get(group) if key in self.in_tree else None
+            }
             rows.append(
-                Row(
+                CladeRow(
                     members=self.members(group),
                     in_tree=key in self.in_tree,
                     requested=group in self.requested,
@@ -169,6 +148,7 @@ class ReportedClades:
                     **measured,
                     rival=None if rival is None else self.members(self._side_like(rival, group)),
                     rival_bp=None if rival is None else counts[rival] / total,
+                    **({} if heights is None else height),
                 )
             )
         return rows

@@ -2,29 +2,18 @@
 
 import numbers
 import os
-import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from cladeconf import options
-from cladeconf.analyses.resuming import open_checkpoint
 from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError, name_some
-from cladeconf.execution.checkpoint import Folder
-from cladeconf.execution.dask_cluster import DaskWorkers, connected
-from cladeconf.execution.dispatch import Workers
-from cladeconf.execution.executors import ExecutorWorkers
-from cladeconf.execution.runner import Progress, Runner
+from cladeconf.measures import Use, defaults, offered
 from cladeconf.resampling.schemes import Scheme
 
 FEW_UNITS = 20
 
 Path = str | os.PathLike[str]
-Checkpoints = Path | Folder | None
 Names = str | Iterable[str]
 
 
@@ -46,13 +35,6 @@ def whole_number(option: str, value: object, least: int, most: int) -> int:
             f"{option}: give a whole number from {least:,} to {most:,}, not {value!r}."
         )
     return int(value)
-
-
-def replicate_count(replicates: int | None, default: int = options.DEFAULT_REPLICATES) -> int:
-    """Return the number of replicates for each scale."""
-    if replicates is None:
-        return default
-    return whole_number("replicates", replicates, options.MIN_REPLICATES, options.MAX_REPLICATES)
 
 
 def significance_level(level: object) -> float:
@@ -82,11 +64,10 @@ def name_list(names: Names) -> list[str]:
     return [str(name) for name in names]
 
 
-def measure_list(
-    measures: Names | None, allowed: Sequence[str], default: Sequence[str]
-) -> list[str]:
+def measure_list(measures: Names | None, use: Use, default: Sequence[str] = ()) -> list[str]:
     """Return the measures that were asked for, in their usual order."""
-    asked = default if measures is None else name_list(measures)
+    allowed = offered(use)
+    asked = (default or defaults(use)) if measures is None else name_list(measures)
     chosen = {choice("measures", name, allowed) for name in asked}
     if not chosen:
         raise InputError(f"measures: name at least one of {', '.join(allowed)}.")
@@ -105,12 +86,10 @@ def taxon_group(option: str, names: Names, taxa: TaxonSet) -> int:
     return taxa.group(spelled)
 
 
-def scheme_name(resample: str, has_partitions: bool) -> str:
-    """Return the resampling scheme."""
-    name = choice("resample", resample, options.SCHEMES)
-    if name != "sites" and not has_partitions:
-        raise InputError(f"resample: {name!r} needs the genes; give a file with --partitions.")
-    return name
+def check_genes_given(resample: str, has_genes: bool) -> None:
+    """Refuse a scheme that needs genes where there are none."""
+    if resample != "sites" and not has_genes:
+        raise InputError(f"resample: {resample!r} needs the genes; give a file with --partitions.")
 
 
 def scheme_notes(scheme: Scheme) -> list[str]:
@@ -125,47 +104,6 @@ def scheme_notes(scheme: Scheme) -> list[str]:
             f"resample: the genes have {1 / lost:.1f} sites on average, so resampling within them "
             "would understate the variance. Resample sites or genes, or give longer genes."
         )
-    note = f"With only {scheme.n_units} {unit}s to resample, all values are rough."
-    return [note] * (scheme.n_units < FEW_UNITS)
-
-
-@contextmanager
-def running(
-    seed: int | None,
-    threads: int | None,
-    progress: Progress | None,
-    scheduler: Any = None,
-    checkpoint: Checkpoints = None,
-    request: Mapping[str, Any] | None = None,
-) -> Iterator[Runner]:
-    """Give an analysis its runner, and hold BLAS to one thread so that its sums are repeatable.
-
-    ``request`` has the arguments of the analysis, by which its checkpoint is recognised.
-    """
-    drawn = seed is None
-    seed = secrets.randbelow(2**31) if drawn else whole_number("seed", seed, 0, 2**64 - 1)
-    if threads is None:
-        affinity = getattr(os, "sched_getaffinity", None)
-        threads = len(affinity(0)) if affinity else os.cpu_count() or 1
-    threads = whole_number("threads", threads, 1, options.MAX_THREADS)
-    with ExitStack() as stack:
-        saved = open_checkpoint(checkpoint, request or {}, seed, drawn=drawn)
-        if saved:
-            seed = stack.enter_context(closing(saved)).seed
-        workers = None if scheduler is None else _workers(scheduler, threads, stack)
-        stack.enter_context(threadpool_limits(1, user_api="blas"))
-        yield Runner(seed, threads, progress, workers, saved)
-
-
-def _workers(scheduler: Any, threads: int, stack: ExitStack) -> Workers:
-    if (isinstance(scheduler, str) and scheduler.strip()) or hasattr(
-        scheduler, "scheduler_address"
-    ):
-        scheduler = stack.enter_context(connected(scheduler))
-    if hasattr(scheduler, "get_executor"):
-        return DaskWorkers(scheduler)
-    if not hasattr(scheduler, "submit"):
-        raise InputError(
-            f"scheduler: give an address, a Dask client or an executor, not {scheduler!r}."
-        )
-    return ExecutorWorkers(scheduler, threads)
+    if scheme.n_units < FEW_UNITS:
+        return [f"With only {scheme.n_units} {unit}s to resample, all values are rough."]
+    return []

@@ -4,33 +4,57 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from cladeconf import options
 from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.checks import names_file
 from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.groups import Listed, read_groups
 from cladeconf.formats.text import located
 
 
-def requested_groups(clade: Any, taxa: TaxonSet) -> list[int]:
-    """Return the groups that ``--clade`` names: one, or a list of groups and of files of them."""
+class Clade(NamedTuple):
+    """A group as ``--clade`` gives it: its name or "", its taxa as typed, and where it stands."""
+
+    name: str
+    members: tuple[str, ...]
+    where: str = "clade"
+
+
+def typed_clades(clade: Any, taxa: TaxonSet) -> list[Clade]:
+    """Read ``--clade``: one group, or a list of groups and of files of them.
+
+    The taxa tell where a name ends. There are none in a batch, whose genes are not yet read.
+    """
     if clade is None:
         return []
+
+    def is_taxon(item: Any) -> bool:
+        if not isinstance(item, str):
+            return False
+        return bool(taxa.spelling(item)) if taxa.names else "," not in item and not names_file(item)
+
     listed: list[Any] = [clade] if isinstance(clade, str | os.PathLike) else list(clade)
-    if all(isinstance(item, str) and taxa.spelling(item) for item in listed):
-        listed = [listed] if listed else []
-    groups = []
+    if listed and all(map(is_taxon, listed)):
+        listed = [listed]
+    clades = []
     for item in listed:
-        if checks.names_file(item):
-            groups += [
-                checks.taxon_group(f"{os.fspath(item)}: line {number}", words, taxa)
-                for number, _, words in read_groups(item, taxa)
-            ]
-        else:
-            groups.append(checks.taxon_group("clade", item, taxa))
-    return list(dict.fromkeys(groups))
+        if not names_file(item):
+            clades.append(Clade("", (item,) if is_taxon(item) else tuple(checks.name_list(item))))
+            continue
+        for number, name, words in read_groups(item, taxa):
+            # One taxon is no clade, so the blanks in a lone word must part several.
+            members = words[0].split() if len(words) == 1 and not taxa.names else words
+            clades.append(Clade(name, tuple(members), f"{os.fspath(item)}: line {number}"))
+    return clades
+
+
+def requested_groups(clade: Any, taxa: TaxonSet) -> list[int]:
+    """Return the distinct groups that ``--clade`` names."""
+    clades = typed_clades(clade, taxa)
+    return list(dict.fromkeys(checks.taxon_group(c.where, c.members, taxa) for c in clades))
 
 
 def check_testable(groups: Sequence[int], taxa: TaxonSet) -> None:
@@ -82,7 +106,7 @@ def _groups_in(path: checks.Path, taxa: TaxonSet) -> dict[str, int]:
     with located(os.fspath(path)):
         for number, name, words in rows:
             group = checks.taxon_group(f"line {number}", words, taxa)
-            groups[name or "+".join(words[:2]) + "+..." * (len(words) > 2)] |= group
+            groups[name or "+".join(words[:2]) + ("+..." if len(words) > 2 else "")] |= group
         if first and not rows[0].name and len(lines[first - 1].words) >= len(rows[0].words) > 3:
             raise InputError(
                 f"under the header on line {lines[first - 1].line}, the groups may be the columns "

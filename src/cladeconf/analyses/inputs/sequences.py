@@ -28,8 +28,7 @@ class Sequences:
 
     alignment: Alignment
     scheme: Scheme
-    resample: str
-    partitions: Genes | None
+    genes: Genes | None
     gene_starts: Ints | None
     files: list[str]
     n_excluded: int
@@ -39,6 +38,10 @@ class Sequences:
     def notes(self) -> list[str]:
         return self.reading_notes + checks.scheme_notes(self.scheme)
 
+    @property
+    def gene_names(self) -> tuple[str, ...]:
+        return self.genes.names if self.genes else ()
+
     def describe(self) -> dict[str, Any]:
         """Return the ``input`` of a result."""
         return {
@@ -47,7 +50,7 @@ class Sequences:
             "data_type": self.alignment.data_type,
             "n_items": len(self.alignment.taxa),
             "n_units": self.alignment.n_sites,
-            "n_genes": len(self.partitions.names) if self.partitions else 0,
+            "n_genes": len(self.gene_names),
             **({"n_excluded": self.n_excluded} if self.n_excluded else {}),
         }
 
@@ -57,12 +60,9 @@ def load_sequences(
     data_type: str | None,
     partitions: checks.Path | None,
     resample: str,
-    *,
     model_by_gene: bool = False,
 ) -> Sequences:
     """Return an alignment of at least four taxa, ready for resampling."""
-    if data_type is not None:
-        data_type = checks.choice("data_type", data_type, options.DATA_TYPES)
     (alignment, kept, notes), files = read_alignment_file(source, data_type), paths_in(source)
     if n_excluded := len(kept) - alignment.n_sites:
         notes.append(
@@ -76,7 +76,7 @@ def load_sequences(
             f"tree, and at most {options.MAX_TAXA:,}."
         )
     has_own = bool(files) and alignment.source.upper().startswith("NEXUS")
-    resample = checks.scheme_name(resample, partitions is not None or has_own)
+    checks.check_genes_given(resample, partitions is not None or has_own)
     if partitions is None and resample != "sites":
         partitions = files[0]
     parts, starts = None, None
@@ -98,4 +98,4 @@ def load_sequences(
             alignment, starts = alignment.by_gene(parts.gene_of_site)
     scheme = Scheme(alignment.counts, resample, starts)
     checks.scheme_notes(scheme)  # Refuses too few units now, and not after the work.
-    return Sequences(alignment, scheme, resample, parts, starts, files, n_excluded, notes)
+    return Sequences(alignment, scheme, parts, starts, files, n_excluded, notes)

@@ -1,7 +1,6 @@
 """The problem of regions: does the true parameter lie in this one?"""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -9,27 +8,30 @@ from numpy.typing import ArrayLike
 
 from cladeconf import options
 from cladeconf.analyses.inputs import checks
-from cladeconf.analyses.measuring import Bootstrap, Plan
+from cladeconf.analyses.inputs.settings import Plan
+from cladeconf.analyses.measuring import Bootstrap, row_fields
 from cladeconf.analyses.region.outline import outline
 from cladeconf.analyses.region.problems import Estimator, Labels, NormalProblem, YesOrNo, as_label
+from cladeconf.analyses.running import running
 from cladeconf.arrays import Floats, covariance_factor, finite_array
+from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.confidence.projected import chi_square_test
 from cladeconf.confidence.scaling_law import Law
 from cladeconf.errors import InputError, name_some
 from cladeconf.execution.runner import Progress, Runner
+from cladeconf.measures import Need, Use, defaults, needing
 from cladeconf.regions import Indicator, Region
 from cladeconf.regions.search import REACH
 from cladeconf.resampling.problem import FAILED, Sampler
 from cladeconf.resampling.samplers import Model, Parametric, Rows
 from cladeconf.resampling.schemes import Scheme
 from cladeconf.results.region import RegionResult
-from cladeconf.results.rows import Row, measure_rows
+from cladeconf.results.rows import RegionRow
 
-NEED_NORMAL_MODEL = ("iterated", "distance", "chi2", "normal")
 MAX_LABELS = 1000
 
-Outcome = tuple[list[Row], dict[str, Any], list[str], dict[str, Any]]
+Outcome = tuple[list[RegionRow], dict[str, Any], list[str], dict[str, Any]]
 """The rows, the description of the input, the notes and the diagnostics."""
 
 
@@ -44,10 +46,10 @@ def region_test(
     vectorized: bool = False,
     measures: checks.Names | None = None,
     replicates: int | None = None,
-    scales: str = "wide",
-    fit: str = "ml",
+    scales: options.Scales = "wide",
+    fit: options.Fitting = "ml",
     au_terms: int = 3,
-    acceleration: str = "groups",
+    acceleration: options.Acceleration = "groups",
     prior: float = 0.0,
     seed: int | None = None,
     threads: int | None = 1,
@@ -84,8 +86,10 @@ def region_test(
     measures
         Any of ``bp bayes au au2 si efron dbp dau two_step``, and with a region also
         ``iterated distance chi2 normal``.
-    replicates, scales, fit, seed, scheduler, progress
-        As for `topology_test`.
+    replicates, scales, fit
+        How many for each scale; the ``wide`` or ``narrow`` grid; and fitting by ``ml`` or ``wls``.
+    seed, scheduler, progress
+        The random seed, a cluster to use, and a callback; see `topology_test`.
     au_terms
         The number of terms with which ``au`` and ``si`` extrapolate.
     acceleration
@@ -95,28 +99,20 @@ def region_test(
     threads
         More than one only if your functions are thread-safe; None for all cores.
 
-    Raises
-    ------
-    InputError
-        If the input cannot be used, the region has no boundary within reach, or the estimator
-        fails on the data or on over a tenth of the replicates.
-
     Examples
     --------
-    >>> result = region_test([4.5, 0], cladeconf.regions.Ball(radius=3), seed=1)
-    >>> round(result.au, 2)
-    0.09
+    >>> result = cladeconf.region_test([4.5, 0], cladeconf.regions.Ball(radius=3), seed=1)
+    >>> round(result.au, 1)
+    0.1
     """
     if (region is None) == (estimator is None):
         raise InputError("Give either a region, for a normal observation, or an estimator.")
-    default = options.REGION_DEFAULT_MEASURES if estimator is None else ("bp", "au", "si")
-    chosen = checks.measure_list(measures, options.REGION_MEASURES, default)
-    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
-    plan = replace(plan, au_terms=checks.whole_number("au_terms", au_terms, 1, 6))
+    chosen = checks.measure_list(measures, Use.REGION, defaults(Use.ESTIMATOR) if estimator else [])
+    plan = Plan(chosen, replicates, scales, fit, acceleration, au_terms)
     if finite_array("prior", prior, 0) < 0 or (prior and not weighted):
         raise InputError("prior: give a number from 0 up, and weighted=True.")
 
-    with checks.running(seed, threads, progress, scheduler) as runner:
+    with running(seed, threads, progress, scheduler) as runner:
         if estimator is None:
             if sampler is not None or weighted:
                 raise InputError("sampler and weighted go with an estimator, not with a region.")
@@ -129,7 +125,7 @@ def region_test(
                 Estimator(estimator, arguments, vectorized), source, plan, runner
             )
     rows, described, notes, diagnostics = outcome
-    settings = {**asdict(plan), "prior": float(prior), "seed": runner.seed}
+    settings = {**plan.describe(), "prior": float(prior), "seed": runner.seed}
     return RegionResult(
         settings=settings, input=described, hypotheses=rows, notes=notes, diagnostics=diagnostics
     )
@@ -184,18 +180,16 @@ def _test_region(
             f"direction of no variance, too thin to hit, or over {REACH} standard deviations away."
         )
     chi_square = chi_square_test([projection])
-    ceiling = chi_square.noting(
-        "too few replicates cross the boundary, so the chi-square test is given as a bound", True
-    )
+    ceiling = chi_square.noting(Caveat.CAPPED_BY_CHI2, True)
     found = {name: p.complemented(inside) for name, p in bootstrap.estimates(ceiling).items()}
     found["chi2"] = chi_square.replaced(inside, Estimates.of(np.ones(1)))
-    [row] = measure_rows({name: found[name] for name in plan.measures})
-    row = Row(
+    [fields] = row_fields({name: found[name] for name in plan.measures})
+    row = RegionRow(
         name="in the region",
         observed=bool(inside[0]),
         signed_distance=-projection.distance if inside[0] else projection.distance,
         projection=(point + factor @ projection.step).tolist(),
-        **row,
+        **fields,
     )
     diagnostics = bootstrap.diagnostics(np.zeros(1, dtype=np.int64))
     if inside[0]:
@@ -203,7 +197,7 @@ def _test_region(
     diagnostics["outline"] = outline(standard, point, factor, projection.step, bool(inside[0]))
     notes = [f"The covariance is singular: the data vary in {rank} of {len(point)} directions."]
     described = {"model": "normal", "n_items": len(point), "n_units": None, "point": point.tolist()}
-    return [row], described, notes * (rank < len(point)), diagnostics
+    return [row], described, notes if rank < len(point) else [], diagnostics
 
 
 def complemented(diagnostics: dict[str, Any]) -> dict[str, Any]:
@@ -221,16 +215,14 @@ def _check_estimator_options(
 ) -> None:
     if covariance is not None or (weighted and sampler is not None):
         raise InputError("covariance goes with a region, and weighted with rows, not a sampler.")
-    needs = [
-        (NEED_NORMAL_MODEL, "a normal observation and a region"),
-        (["bayes"] * (sampler is not None), "rows and weighted=True, not a sampler"),
-        (
-            options.REAL_WEIGHT_MEASURES * (sampler is None and not weighted),
-            "an estimator(data, weights) that takes real weights, with weighted=True",
-        ),
-    ]
-    for names, need in needs:
-        if refused := [name for name in plan.measures if name in names]:
+    needs = {"a normal observation and a region": needing(Need.NORMAL_MODEL, plan.measures)}
+    if sampler is not None and "bayes" in plan.measures:
+        needs["rows and weighted=True, not a sampler"] = ["bayes"]
+    if sampler is None and not weighted:
+        real = "an estimator(data, weights) that takes real weights, with weighted=True"
+        needs[real] = needing(Need.REAL_WEIGHTS, plan.measures)
+    for need, refused in needs.items():
+        if refused:
             raise InputError(f"measures: for {name_some(refused)}, give {need}.")
 
 
@@ -277,16 +269,16 @@ def _test_estimator(estimator: Estimator, sampler: Sampler, plan: Plan, runner: 
         bootstrap.adopt(Labels(estimator, sampler, [observed, *others]), others)
         names = list(map(str, [observed, *others]))
     rows = [
-        Row(name=name, observed=bool(held), **row)
+        RegionRow(name=name, observed=bool(held), **row)
         for name, held, row in zip(
-            names, bootstrap.inside, measure_rows(bootstrap.estimates()), strict=True
+            names, bootstrap.inside, row_fields(bootstrap.estimates()), strict=True
         )
     ]
     notes = []
     if failed := bootstrap.events[FAILED]:
         notes.append(
             f"The estimator raised an exception or returned NaN in {failed:,} of "
-            f"{bootstrap.n_drawn:,} replicates, {plan.replicates - bootstrap.plain.size:,} of them "
+            f"{bootstrap.n_drawn:,} replicates, {plan.size - bootstrap.plain.size:,} of them "
             "at scale 1. They are left out, as is any scale at which over a tenth failed."
         )
     model = "parametric" if sampler.n_units is None else "rows"

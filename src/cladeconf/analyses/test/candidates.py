@@ -6,11 +6,11 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
+from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import LOWER, NONE, UPPER, Estimates
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 
-UNRESOLVED = "unresolved: tied trees disagree on this clade, and it has its share of their BP"
 # Leaving the tied trees in or out may change a p-value by this many standard errors unremarked.
 NEGLIGIBLE_ERRORS = 1.0
 
@@ -87,7 +87,7 @@ class Candidates:
         A share of a tied class is no region, so a measure that is not additive lies somewhere
         between its values with and without the class. If those differ it is a bound, or none.
         """
-        untestable = Estimates.missing(len(self.rows), "in every tree, so it cannot be tested")
+        untestable = Estimates.missing(len(self.rows), Caveat.IN_EVERY_TREE)
         spread = estimates.take(self.rows).replaced(self.rows < 0, untestable)
         unresolved = (self.rows >= 0) & (self._without_ties != self.rows)
         if not additive:
@@ -102,4 +102,4 @@ class Candidates:
                 most - least <= NEGLIGIBLE_ERRORS * np.minimum(low.se, high.se)
             )
             spread = spread.replaced(unresolved & matters, between)
-        return spread.noting(UNRESOLVED, unresolved)
+        return spread.noting(Caveat.PARTLY_HELD, unresolved)

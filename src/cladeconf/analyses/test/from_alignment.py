@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from cladeconf.analyses.clades import reported as clade_table
-from cladeconf.analyses.inputs import groups
+from cladeconf.analyses.inputs import checks, groups
 from cladeconf.analyses.inputs.saturation import saturation_notes
 from cladeconf.analyses.inputs.sequences import Sequences
-from cladeconf.analyses.test import from_likelihoods as topology_input
+from cladeconf.analyses.inputs.trees import check_tree_count, on_taxa, own_names
 from cladeconf.analyses.test.comparison import Comparison
+from cladeconf.analyses.test.settings import TopologySettings
 from cladeconf.data.consensus import tree_of
 from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.data.splits import TaxonSet
@@ -27,8 +27,8 @@ from cladeconf.formats.trees import is_tree_file, read_trees
 from cladeconf.likelihood import rivals
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.topologies import fit_topologies
-from cladeconf.present.text import tree_called
 from cladeconf.resampling.schemes import Scheme
+from cladeconf.wording import tree_called
 
 SEARCHED = (
     "The trees are the best that searches found with and without each clade. They serve to test "
@@ -36,15 +36,6 @@ SEARCHED = (
 )
 # The site likelihoods are held by pattern and by site, and again in single precision.
 BYTES_PER_VALUE = 24
-
-
-def likelihood_data(sequences: Sequences, model: str | None) -> ModelledAlignment:
-    """Return an alignment with its model, which each gene has a copy of."""
-    alignment, parts = sequences.alignment, sequences.partitions
-    substitution = parse_model(model, alignment.data_type)
-    return ModelledAlignment(
-        alignment, substitution, sequences.gene_starts, parts.names if parts else ()
-    )
 
 
 @dataclass(frozen=True)
@@ -57,38 +48,34 @@ class _Trees:
     names: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     clades: list[int] | None = None
-    pools: list[list[frozenset[int]]] = field(default_factory=list)
+    contenders: list[list[frozenset[int]]] = field(default_factory=list)
     groups: dict[str, int] = field(default_factory=dict)
     constraints: dict[int, frozenset[int]] = field(default_factory=dict)
 
 
-def computed_contest(
-    sequences: Sequences,
-    runner: Runner,
-    *,
-    trees: Any,
-    clade: Any,
-    arranged: Any,
-    model: str | None,
-    refit: bool,
-    polytomies: str,
+def computed_comparison(
+    sequences: Sequences, settings: TopologySettings, runner: Runner
 ) -> Comparison:
     """Fit the given trees, those for and against some clades, or the arrangements of groups."""
-    if sum(option is not None for option in (trees, clade, arranged)) != 1:
+    if sum(option is not None for option in (settings.trees, settings.clade, settings.groups)) != 1:
         raise InputError(
             "This is an alignment, so say what to test, with just one of --trees, --clade and "
             "--groups."
         )
-    data, alignment = likelihood_data(sequences, model), sequences.alignment
+    alignment, refit = sequences.alignment, settings.refit
+    model = parse_model(settings.model, alignment.data_type)
+    data = ModelledAlignment(alignment, model, sequences.gene_starts, sequences.gene_names)
     taxa, runner = data.taxa, within_memory(runner, data.memory)
-    settings: dict[str, Any] = {"model": str(data.model), "refit": refit}
-    if trees is not None:
-        found = _of_file(data, trees, polytomies, runner)
-        settings["polytomies"] = polytomies
-    elif clade is not None:
-        found = _of_clades(data, clade, sequences.scheme, runner)
+    if settings.outgroup is not None:
+        checks.taxon_group("outgroup", settings.outgroup, taxa)  # Now, and not after the work.
+    recorded: dict[str, Any] = {"model": str(model), "refit": refit}
+    if settings.trees is not None:
+        recorded["polytomies"] = settings.polytomies or "resolve"
+        found = _of_file(data, settings.trees, recorded["polytomies"], runner)
+    elif settings.clade is not None:
+        found = _of_clades(data, settings.clade, sequences.scheme, runner)
     else:
-        named = groups.named_groups(arranged, taxa)
+        named = groups.named_groups(settings.groups, taxa)
         start, topologies, search = rivals.arranged(data, list(named.values()), runner)
         found = _Trees("groups", topologies, start, notes=search.notes(), groups=named)
     n_values = len(found.topologies) * alignment.n_sites
@@ -112,14 +99,16 @@ def computed_contest(
             values, tuple(found.names) or numbered_from_one(len(fits)), alignment.source
         ),
         [to_tree(taxa, fit.branches) for fit in fits],
-        sequences.partitions,
+        sequences.genes,
         reported=_unions(found.groups, fits) if found.groups else found.clades,
-        pools=[[i for i, fit in enumerate(fits) if fit.topology in pool] for pool in found.pools],
+        contenders=[
+            [i for i, fit in enumerate(fits) if fit.topology in own] for own in found.contenders
+        ],
         tree_fields=fields,
-        settings=settings | {"candidates": found.kind},
+        settings=recorded | {"candidates": found.kind},
         input=sequences.describe(),
         details=data.describe(best.values),
-        notes=notes + data.notes(best) + found.notes,
+        notes=notes + data.notes(best) + found.notes + sequences.reading_notes,
     )
 
 
@@ -142,30 +131,30 @@ def _of_clades(data: ModelledAlignment, clade: Any, scheme: Scheme, runner: Runn
     asked = groups.requested_groups(clade, taxa)
     groups.check_testable(asked or [0], taxa)
     sides = {taxa.split(group): group for group in asked}
-    start, pools, (free, *others) = rivals.for_and_against(data, list(sides), scheme, runner)
+    start, contenders, (free, *others) = rivals.for_and_against(data, list(sides), scheme, runner)
     notes = free.notes()
     for (split, group), search in zip(sides.items(), others, strict=True):
         side = "with" if split in search.best.branches else "without"
         notes += search.notes(f"the search {side} the clade of {name_some(taxa.members(group))}")
-    topologies = list(dict.fromkeys(tree for pool in pools for tree in pool))
+    topologies = list(dict.fromkeys(tree for own in contenders for tree in own))
     return _Trees(
         "clades",
         topologies,
         start,
         notes=[*notes, SEARCHED],
         clades=list(sides.values()),
-        pools=pools,
+        contenders=contenders,
     )
 
 
 def _given(source: Any, taxa: TaxonSet) -> tuple[list[str], list[frozenset[int]]]:
     trees, where = read_trees(source), os.fspath(source) if is_tree_file(source) else "trees"
-    topology_input.check_tree_count(len(trees), where)
+    check_tree_count(len(trees), where)
     topologies = [
-        frozenset(taxa.splits(clade_table.on_taxa(tree, taxa, f"{where}: tree {number}")))
+        frozenset(taxa.splits(on_taxa(tree, taxa, f"{where}: tree {number}")))
         for number, tree in enumerate(trees, start=1)
     ]
-    return topology_input.own_names(trees), topologies
+    return own_names(trees), topologies
 
 
 def _tree_fields(found: _Trees, place: int, fit: Fit, taxa: TaxonSet) -> dict[str, str]:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cladeconf import options
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.checks import paths_in
 from cladeconf.analyses.inputs.site_order import as_aligned
+from cladeconf.analyses.inputs.trees import check_tree_count, own_names
 from cladeconf.analyses.test.comparison import Comparison
 from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.data.tree import Tree
@@ -18,7 +18,6 @@ from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import looks_like_alignment
 from cladeconf.formats.partitions import read_partitions
 from cladeconf.formats.sitelh import read_site_likelihoods, site_likelihoods_from_object
-from cladeconf.formats.tables.delimited import numbered_from_one
 from cladeconf.formats.trees import is_tree_file, read_trees
 
 
@@ -39,7 +38,7 @@ def is_alignment(source: Any, *, expected: bool) -> bool:
     return hasattr(first, "seq") or (isinstance(source, Mapping) and hasattr(first, "upper"))
 
 
-def read_contest(
+def read_comparison(
     source: Any, trees: Any, partitions: checks.Path | None, site_order: str | None
 ) -> Comparison:
     """Return the trees whose site likelihoods another program has computed."""
@@ -59,22 +58,9 @@ def read_contest(
         "n_genes": len(parts.names) if parts else 0,
     }
     settings = {"site_order": site_order} if site_order else {}
-    named = replace(likelihoods, names=tuple(_tree_names(likelihoods.names, topologies)))
-    return Comparison(named, topologies, parts, described, settings=settings, notes=notes)
-
-
-def check_tree_count(count: int, where: str) -> None:
-    """Refuse too few trees to compare, or too many."""
-    if count < 2:
-        raise InputError(
-            f"{where}: there is only one tree, and a topology test compares at least two. Give "
-            "all the candidates."
-        )
-    if count > options.MAX_CANDIDATE_TREES:
-        raise InputError(
-            f"{where}: {count:,} trees are more than the limit of "
-            f"{options.MAX_CANDIDATE_TREES:,}. Leave out those far behind the best."
-        )
+    if topologies and is_numbering(likelihoods.names):
+        likelihoods = replace(likelihoods, names=tuple(own_names(topologies)))
+    return Comparison(likelihoods, topologies, parts, described, settings=settings, notes=notes)
 
 
 def _load_likelihoods(source: Any) -> SiteLikelihoods:
@@ -159,16 +145,3 @@ def _loosely(name: str) -> str:
 def is_numbering(names: Sequence[str]) -> bool:
     """Say whether names only count the trees."""
     return all(name == str(number) for number, name in enumerate(names, start=1))
-
-
-def own_names(trees: Sequence[Tree]) -> list[str]:
-    """Return the trees' names in their file or, if those do not tell them apart, numbers."""
-    return _tree_names(numbered_from_one(len(trees)), trees)
-
-
-def _tree_names(names: Sequence[str], trees: Sequence[Tree]) -> list[str]:
-    """Return the likelihoods' names for the trees or, if they have none, the tree file's."""
-    labels = [tree.name for tree in trees]
-    if is_numbering(names) and all(labels) and len(set(labels)) == len(names):
-        return labels
-    return list(names)

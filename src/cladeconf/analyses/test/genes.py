@@ -7,24 +7,22 @@ import numpy as np
 from cladeconf.arrays import Floats, Ints
 from cladeconf.data.genes import Genes
 from cladeconf.errors import name_some
-from cladeconf.present.text import tree_called
-from cladeconf.results.rows import Row
+from cladeconf.results.rows import GeneRow
+from cladeconf.wording import tree_called
 
 # In standard deviations of the genes' leads: from what the others give, and from no lead.
 STANDS_OUT, TAKES_SIDES = 4, 2
 MAD_TO_SD = 1.4826
 
 
-def gene_leads(values: Floats, genes: Ints, best: int) -> Floats:
-    """Return, for each gene (rows), how far each tree's log-likelihood is behind the best's."""
-    return np.column_stack([np.bincount(genes, values[best] - row) for row in values])
-
-
-def gene_rows(names: tuple[str, ...], genes: Ints, leads: Floats, trees: list[str]) -> list[Row]:
-    """Return the table of genes."""
+def gene_rows(genes: Genes, values: Floats, best: int, trees: Sequence[str]) -> list[GeneRow]:
+    """Return, for each gene, how far each tree's log-likelihood is behind the best's."""
+    leads = np.column_stack([np.bincount(genes.gene_of_site, values[best] - row) for row in values])
     return [
-        Row(name=name, n_sites=int(size), best=trees[lead.argmin()], delta=lead.tolist())
-        for name, size, lead in zip(names, np.bincount(genes), leads, strict=True)
+        GeneRow(name=name, n_sites=int(size), best=trees[lead.argmin()], delta=lead.tolist())
+        for name, size, lead in zip(
+            genes.names, np.bincount(genes.gene_of_site), leads, strict=True
+        )
     ]
 
 

@@ -6,15 +6,19 @@ from typing import Any
 from cladeconf import options
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.sequences import load_sequences
+from cladeconf.analyses.inputs.settings import Plan
 from cladeconf.analyses.inputs.site_order import scheme_beside
-from cladeconf.analyses.measuring import Plan
-from cladeconf.analyses.test import from_likelihoods as topology_input
-from cladeconf.analyses.test.comparison import decide
-from cladeconf.data.splits import TaxonSet
+from cladeconf.analyses.running import Checkpoints, running
+from cladeconf.analyses.test.comparison import Comparison, decide
+from cladeconf.analyses.test.from_likelihoods import is_alignment, read_comparison
+from cladeconf.analyses.test.settings import TopologySettings
 from cladeconf.errors import InputError
-from cladeconf.execution.runner import Progress
+from cladeconf.execution.runner import Progress, Runner
 from cladeconf.formats.substitution import matrix_file
+from cladeconf.measures import Use
 from cladeconf.results.topology import TopologyResult
+
+FOR_ALIGNMENTS = ("clade", "groups", "model", "data_type", "polytomies")
 
 
 def topology_test(
@@ -25,23 +29,23 @@ def topology_test(
     groups: Any = None,
     model: str | None = None,
     refit: bool = False,
-    polytomies: str | None = None,
-    data_type: str | None = None,
+    polytomies: options.Polytomies | None = None,
+    data_type: options.DataType | None = None,
     save_sitelh: bool = False,
     measures: checks.Names | None = None,
     replicates: int | None = None,
-    scales: str = "wide",
-    fit: str = "ml",
-    acceleration: str = "groups",
+    scales: options.Scales = "wide",
+    fit: options.Fitting = "ml",
+    acceleration: options.Acceleration = "groups",
     partitions: checks.Path | None = None,
-    site_order: str | None = None,
-    resample: str = "sites",
+    site_order: options.SiteOrder | None = None,
+    resample: options.Resample = "sites",
     outgroup: checks.Names | None = None,
     level: float = options.DEFAULT_LEVEL,
     seed: int | None = None,
     threads: int | None = None,
     scheduler: Any = None,
-    checkpoint: checks.Checkpoints = None,
+    checkpoint: Checkpoints = None,
     progress: Progress | None = None,
 ) -> TopologyResult:
     """Test candidate trees, and their clades, from an alignment or its site likelihoods.
@@ -105,62 +109,57 @@ def topology_test(
     progress
         Called with a stage's name, the blocks done and the blocks in all.
 
-    Raises
-    ------
-    InputError
-        If a file or an option cannot be used.
+    Examples
+    --------
+    >>> result = cladeconf.topology_test("examples/simulated.sitelh", seed=1)
+    >>> result.trees[0].delta, result.trees[5].rejected
+    (0.0, True)
     """
-    request = dict(locals(), analysis="test", matrix=matrix_file(model))
+    plan = Plan(checks.measure_list(measures, Use.TEST), replicates, scales, fit, acceleration)
+    settings = TopologySettings(
+        plan=plan,
+        level=checks.significance_level(level),
+        by_default=measures is None,
+        trees=trees,
+        clade=clade,
+        groups=groups,
+        model=model,
+        refit=refit,
+        polytomies=polytomies,
+        data_type=data_type,
+        partitions=partitions,
+        site_order=site_order,
+        resample=resample,
+        outgroup=outgroup,
+    )
+    request = {"analysis": "test", "data": data, "matrix": matrix_file(model), **settings.flat()}
     request["scheme"] = list(map(scheme_beside, checks.paths_in(data)))
-    chosen = checks.measure_list(measures, options.TEST_MEASURES, options.TEST_DEFAULT_MEASURES)
-    plan = Plan.checked(chosen, checks.replicate_count(replicates), scales, fit, acceleration)
-    level = checks.significance_level(level)
-    if polytomies is not None:
-        polytomies = checks.choice("polytomies", polytomies, options.POLYTOMIES)
-    if site_order is not None:
-        site_order = checks.choice("site_order", site_order, options.SITE_ORDERS)
-        if partitions is None:
-            raise InputError("site_order: this is about the genes; give a file with --partitions.")
-    for_alignments = {
-        "clade": clade,
-        "groups": groups,
-        "model": model,
-        "data-type": data_type,
-        "refit": refit or None,
-        "polytomies": polytomies,
-    }
-    given = [name for name, value in for_alignments.items() if value is not None]
+    with running(seed, threads, progress, scheduler, checkpoint, request) as runner:
+        comparison = comparison_of(data, settings, runner)
+        result = decide(comparison, settings, runner)
+    return replace(result, site_likelihoods=comparison.likelihoods.values if save_sitelh else None)
 
-    with checks.running(seed, threads, progress, scheduler, checkpoint, request) as runner:
-        if topology_input.is_alignment(data, expected=bool(given)):
-            from cladeconf.analyses.test.from_alignment import computed_contest
 
-            if site_order == "partitions":
-                raise InputError("site_order: this is for site likelihoods, not for an alignment.")
-            source = next(iter(checks.paths_in(data)), data)
-            sequences = load_sequences(source, data_type, partitions, resample, model_by_gene=True)
-            resample = sequences.resample
-            if outgroup is not None:
-                checks.taxon_group("outgroup", outgroup, TaxonSet(sequences.alignment.taxa))
-            contest = computed_contest(
-                sequences,
-                runner,
-                trees=trees,
-                clade=clade,
-                arranged=groups,
-                model=model,
-                refit=refit,
-                polytomies=polytomies or options.POLYTOMIES[0],
-            )
-            contest.notes.extend(sequences.reading_notes)
-        elif given:
-            raise InputError(f"{given[0]}: this needs one alignment, and not site likelihoods.")
-        elif outgroup is not None and trees is None:
-            raise InputError("outgroup: the taxa are known only from the topologies; give --trees.")
-        else:
-            resample = checks.scheme_name(resample, partitions is not None)
-            contest = topology_input.read_contest(data, trees, partitions, site_order)
-        result = decide(
-            contest, plan, resample, outgroup, level, runner, by_default=measures is None
+def comparison_of(data: Any, settings: TopologySettings, runner: Runner) -> Comparison:
+    """Return the trees to test, with their site likelihoods."""
+    given = [name for name in FOR_ALIGNMENTS if getattr(settings, name) is not None]
+    given += ["refit"] if settings.refit else []
+    if settings.site_order and settings.partitions is None:
+        raise InputError("site_order: this is about the genes; give a file with --partitions.")
+    if is_alignment(data, expected=bool(given)):
+        from cladeconf.analyses.test.from_alignment import computed_comparison  # Loads the engine.
+
+        if settings.site_order == "partitions":
+            raise InputError("site_order: this is for site likelihoods, not for an alignment.")
+        source = next(iter(checks.paths_in(data)), data)
+        sequences = load_sequences(
+            source, settings.data_type, settings.partitions, settings.resample, model_by_gene=True
         )
-    return replace(result, site_likelihoods=contest.likelihoods.values if save_sitelh else None)
+        return computed_comparison(sequences, settings, runner)
+    if given:
+        option = given[0].replace("_", "-")
+        raise InputError(f"{option}: this needs one alignment, and not site likelihoods.")
+    if settings.outgroup is not None and settings.trees is None:
+        raise InputError("outgroup: the taxa are known only from the topologies; give --trees.")
+    checks.check_genes_given(settings.resample, settings.partitions is not None)
+    return read_comparison(data, settings.trees, settings.partitions, settings.site_order)

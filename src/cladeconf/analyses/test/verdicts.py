@@ -1,60 +1,52 @@
-"""Turns the p-values of trees and clades into verdicts, and withholds those that are unsafe."""
+"""The verdicts on trees and their clades, with the cautions that few sites call for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from cladeconf.analyses.test.candidates import Candidates
-from cladeconf.arrays import Floats
+from cladeconf.analyses.verdicts import verdict
+from cladeconf.arrays import Bools, Floats
+from cladeconf.caveats import MIN_EFFECTIVE_SITES, Caveat
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.data.site_likelihoods import TIED_SPREAD
-from cladeconf.errors import name_some
-from cladeconf.results.rows import Row
-from cladeconf.results.topology import TWO_SIDED_MEASURES, deciding_measure
+from cladeconf.measures import MEASURES, Kind, deciding_measure
 
-MIN_EFFECTIVE_SITES = 5
 LARGEST_OFFSET = 1.0
 
-FEW_SITES = (
-    f"in effect under {MIN_EFFECTIVE_SITES} sites set it apart from its rival, where the corrected "
-    "values are too extreme, so a rejection needs WSH too and support needs BP"
-)
-OFFSET = (
-    "it trails by a small, nearly constant amount, as a poorly optimised tie would: not rejected"
-)
 
-
-def add_verdicts(
-    rows: Sequence[Row],
+def verdicts(
+    estimates: Mapping[str, Estimates],
     values: Floats,
     candidates: Candidates,
     wsh: Estimates | None,
-    measures: Sequence[str],
     level: float,
-) -> None:
-    """Say which trees and clades are rejected, and which are supported."""
-    measure = deciding_measure(measures)
+) -> tuple[list[dict[str, bool]], dict[Caveat, Bools]]:
+    """Return the verdict on each tree and clade, and the caveats that have changed one."""
+    measure, n_rows = deciding_measure(estimates), len(candidates.rows)
     if measure is None:
-        return
+        return [{}] * n_rows, {}
+    found = [verdict(measure, estimates[measure][place], level) for place in range(n_rows)]
+    caveats = {caveat: np.zeros(n_rows, dtype=bool) for caveat in (Caveat.OFFSET, Caveat.FEW_SITES)}
     contrasts: dict[tuple[int, int], tuple[bool, bool]] = {}
-    for row, hypothesis in zip(rows, candidates.rows, strict=True):
-        rejected = row.is_below(measure, level)
-        supported = measure in TWO_SIDED_MEASURES and row.reaches(measure, 1 - level)
-        if rejected or supported:
-            share = candidates.shares[hypothesis]
-            pair = int(np.argmax(share > 0)), int(np.argmax(share < 1))
-            if pair not in contrasts:
-                member, rival = (candidates.classes[number][0] for number in pair)
-                contrasts[pair] = _weaknesses(values[rival] - values[member])
-            few_sites, offset = contrasts[pair]
-            if offset and rejected:
-                row.add_note(OFFSET)
-            elif few_sites and measure in TWO_SIDED_MEASURES:
-                row.add_note(FEW_SITES)
-                rejected &= wsh is not None and bool(wsh.value[hypothesis] < level)
-                supported &= "bp" in row and row.reaches("bp", 1 - level)
-            rejected, supported = rejected and not offset, supported and not offset
-        row["rejected"], row["supported"] = rejected, supported
+    for place, (said, hypothesis) in enumerate(zip(found, candidates.rows, strict=True)):
+        if not any(said.values()):
+            continue
+        share = candidates.shares[hypothesis]
+        pair = int(np.argmax(share > 0)), int(np.argmax(share < 1))
+        if pair not in contrasts:
+            member, rival = (candidates.classes[number][0] for number in pair)
+            contrasts[pair] = _weaknesses(values[rival] - values[member])
+        few_sites, offset = contrasts[pair]
+        if offset and said["rejected"]:
+            caveats[Caveat.OFFSET][place] = True
+        elif few_sites and MEASURES[measure].kind is Kind.CORRECTION:
+            caveats[Caveat.FEW_SITES][place] = True
+            said["rejected"] &= wsh is not None and bool(wsh.value[hypothesis] < level)
+            said["supported"] &= "bp" in estimates and estimates["bp"][place].reaches(1 - level)
+        if offset:
+            said["rejected"] = said["supported"] = False
+    return found, caveats
 
 
 def _weaknesses(differences: Floats) -> tuple[bool, bool]:
@@ -67,18 +59,10 @@ def _weaknesses(differences: Floats) -> tuple[bool, bool]:
     return bool(few_sites), bool(total < TIED_SPREAD**2 and lead < LARGEST_OFFSET)
 
 
-def describe_trees(rows: list[Row], candidates: Candidates, level: float) -> None:
-    """Add the ties, and the smallest set of trees whose ELW reaches 1 - level."""
-    for members in candidates.classes:
-        tied = [rows[tree].name for tree in sorted(members)]
-        for tree in members:
-            rows[tree]["tied_with"] = [name for name in tied if name != rows[tree].name]
-            if len(tied) > 1:
-                rows[tree].add_note(f"tied trees share one result: {name_some(tied)}")
-    if "elw" not in rows[0]:
-        return
-    weight = 0.0
-    for members in sorted(candidates.classes, key=lambda members: -(rows[members[0]].elw or 0)):
-        for tree in members:
-            rows[tree]["in_elw_set"] = weight < 1 - level
-        weight += rows[members[0]].elw or 0
+def elw_set(elw: Estimates, candidates: Candidates, level: float) -> Bools:
+    """Mark the trees of the smallest set whose ELW reaches 1 - level."""
+    weights = np.nan_to_num(elw.value[candidates.best_members])
+    order = np.argsort(-weights, kind="stable")
+    before = np.empty(len(order))
+    before[order] = np.cumsum(weights[order]) - weights[order]
+    return before[candidates.class_of_tree] < 1 - level

@@ -10,7 +10,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.builders import joining
-from cladeconf.builders.clades import Builder, Estimate
+from cladeconf.builders.base import Builder, Fitted, Replicator
 from cladeconf.builders.clustering import item_moments
 from cladeconf.builders.clustering.item_differences import DifferenceDistances, UserDistances
 from cladeconf.builders.clustering.item_moments import NO_OVERLAP, MomentDistances
@@ -22,7 +22,7 @@ ON_SQUARES = ("ward.D2", "centroid", "median")
 BATCH_SECONDS = 0.5
 
 
-class Dendrograms(Builder):
+class Dendrograms(Builder, Replicator):
     """Clusters the columns of a table with a row for each unit."""
 
     def __init__(
@@ -64,9 +64,16 @@ class Dendrograms(Builder):
         """The parents and heights of the data's own dendrogram, and its undefined distances."""
         return self._merge(self.data_point, np.argsort(self.leaves)[None], exact=True)
 
-    def estimate(self, runner: Runner) -> Estimate:
+    def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
         parents, heights, _ = self.merges
-        return Estimate(joining.ultrametric_forest(parents, heights).tree(0, self.leaves))
+        return Fitted(self, joining.ultrametric_forest(parents, heights).tree(0, self.leaves))
+
+    def event_note(self, event: str, at_scale_one: int, in_all: int) -> str:
+        return (
+            f"Some distances were undefined: {self.merges[2]:,} in the data, {at_scale_one:,} at "
+            f"scale 1 and {in_all:,} in all. Identical items are then at distance 0, another "
+            "correlation counts as 0, and another distance as the largest."
+        )
 
     def linkage_matrix(self) -> list[list[float]]:
         """Return the data's merges in SciPy's form: the two nodes, the height and the size."""

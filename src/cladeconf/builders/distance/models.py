@@ -11,6 +11,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.errors import InputError
+from cladeconf.formats.substitution import model_key, split_model
 
 HAMMING, LOGARITHMS, LOGDET, PARALINEAR = range(4)
 
@@ -20,9 +21,7 @@ NAMES = {
     "discrete": ("hamming", "MK"),
 }
 """The models of each type of data; the first is the default."""
-ALIASES = {"jc69": "jc", "k2p": "k80", "tn": "tn93", "raw": "hamming", "p": "hamming"}
 DEFAULT_SHAPE = 1.0
-_SPELLING = re.compile(r"(\w+)(?:\+F)?(\+G\d*(?:\{(.*)\})?)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,20 +36,23 @@ class DistanceModel:
     def parse(cls, text: str | None, data_type: str, n_states: int) -> "DistanceModel":
         """Return the model that a name such as ``TN93+G{0.5}`` stands for."""
         allowed = {name.lower(): name for name in NAMES[data_type]}
-        spelled = _SPELLING.fullmatch(str(text or NAMES[data_type][0]).strip())
-        key = ALIASES.get(spelled[1].lower(), spelled[1].lower()) if spelled else ""
+        (name, rates), *suffixes = split_model(str(text or NAMES[data_type][0]).upper())
+        if suffixes[:1] == [("F", None)]:
+            del suffixes[0]
+        only_gamma = all(re.fullmatch(r"G\d*", suffix) for suffix, _ in suffixes)
+        key = model_key(name)
         if key == "jc" and data_type != "dna":
             key = "poisson" if data_type == "protein" else "mk"
-        if not spelled or key not in allowed:
+        if key not in allowed or rates is not None or len(suffixes) > 1 or not only_gamma:
             raise InputError(
                 f"model: {text!r} is no distance for {data_type} data. Choose from "
                 f"{', '.join(allowed.values())}, with +G{{shape}} for gamma rates."
             )
         model = cls(allowed[key], max(n_states, 2))
-        if not spelled[2]:
+        if not suffixes:
             return model
         try:
-            shape = float(spelled[3] or DEFAULT_SHAPE)
+            shape = float(suffixes[0][1] or DEFAULT_SHAPE)
         except ValueError:
             shape = np.nan
         if model.form != LOGARITHMS or not 0.01 <= shape <= 1000:

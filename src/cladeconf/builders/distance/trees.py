@@ -1,15 +1,16 @@
 """NJ, BIONJ and UPGMA trees of an alignment."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.builders import joining
-from cladeconf.builders.clades import Builder, Estimate
+from cladeconf.builders.base import Builder, Fitted, Replicator, Request
 from cladeconf.builders.distance import distances
 from cladeconf.builders.distance.distances import PairDistances
-from cladeconf.builders.distance.models import DistanceModel
+from cladeconf.builders.distance.models import DEFAULT_SHAPE, DistanceModel
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.forest import Forest
 from cladeconf.errors import name_some
@@ -21,10 +22,13 @@ RULE_OF_PAIRS = {
 }
 
 
-class DistanceTrees(Builder):
+class DistanceTrees(Builder, Replicator):
     """Builds trees by ``nj``, ``bionj`` or ``upgma``."""
 
-    def __init__(self, alignment: Alignment, model: DistanceModel, method: str) -> None:
+    def __init__(
+        self, alignment: Alignment, model: DistanceModel, method: str, notes: Sequence[str] = ()
+    ) -> None:
+        self.model, self.notes = str(model), notes
         self.method, self.counts = method, alignment.counts
         self.distances = PairDistances(alignment, model)
         self.leaves = tuple(alignment.taxa[taxon] for taxon in self.distances.order)
@@ -46,12 +50,18 @@ class DistanceTrees(Builder):
             forest = joining.additive_forest(*joining.join(pairs, orders, self.method), pairs)
         return replace(forest, events=events)
 
-    def estimate(self, runner: Runner) -> Estimate:
+    def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
         # Names break ties, so that neither the seed nor the order of the input changes the tree.
         weights = self.counts[None].astype(np.float64)
         forest = self._join(weights, np.argsort(self.leaves)[None])
         notes = self._undefined_pairs(weights) if forest.events else []
-        return Estimate(forest.tree(0, self.leaves), notes=notes)
+        return Fitted(self, forest.tree(0, self.leaves), notes=[*self.notes, *notes])
+
+    def event_note(self, event: str, at_scale_one: int, in_all: int) -> str:
+        return (
+            f"At scale 1, {at_scale_one:,} pairs of sequences in the replicates were {event}, and "
+            f"{in_all:,} at all scales. They {RULE_OF_PAIRS[event]}."
+        )
 
     def _undefined_pairs(self, weights: Floats) -> list[str]:
         marked, notes = self.distances.marked(weights)[0][0], []
@@ -70,3 +80,14 @@ class DistanceTrees(Builder):
                     f"{name_some(named, 10)}. Their place in the tree is unsure."
                 )
         return notes
+
+
+def builder(request: Request) -> Builder:
+    alignment = request.alignment
+    model = DistanceModel.parse(request.model, alignment.data_type, len(alignment.states))
+    notes = []
+    if model.shape and "{" not in str(request.model):
+        notes.append(
+            f"The gamma shape is taken as {DEFAULT_SHAPE:g}, not estimated. Set it as in +G{{0.5}}."
+        )
+    return DistanceTrees(alignment, model, request.method, notes)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from cladeconf.data.alignment import DNA_STATES, PROTEIN_STATES
 from cladeconf.errors import InputError
 
-DATA_TYPES = ("dna", "protein", "discrete")
 DISCRETE_STATES = (string.digits + string.ascii_uppercase)[:32]
 MISSING = "?"
 GAPS = "-?~"

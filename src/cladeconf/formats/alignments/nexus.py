@@ -34,7 +34,8 @@ def read(lines: Iterable[str], start: int) -> Sequences:
         block, name, rest = command
         with located(f"line {rest.line}"):
             if block not in ("data", "characters", "taxa"):
-                others += [command] * (block != "trees")
+                if block != "trees":
+                    others.append(command)
                 continue
             if name == "matrix":
                 if matrix:

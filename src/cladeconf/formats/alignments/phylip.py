@@ -99,7 +99,9 @@ def _ambiguity(one: Reading, other: Reading) -> InputError:
     first, second = next(
         pair for pair in zip(one.rows, other.rows, strict=True) if pair[0] != pair[1]
     )
-    detail = f", so a name is {first.name!r} or {second.name!r}" * (first.name != second.name)
+    detail = ""
+    if first.name != second.name:
+        detail = f", so a name is {first.name!r} or {second.name!r}"
     return InputError(
         f"the file is ambiguous: it can be read as {one.dialect} or as {other.dialect}{detail}. "
         "Add I (interleaved) or S (sequential) to the header and put two blanks after each name, "

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from cladeconf.arrays import Bools
 from cladeconf.data.alignment import Alignment
 from cladeconf.errors import InputError
 from cladeconf.formats.alignments import detect, objects
-from cladeconf.formats.alignments.alphabets import DATA_TYPES
 from cladeconf.formats.alignments.encoding import encode
 from cladeconf.formats.alignments.sequences import Sequences
 from cladeconf.formats.text import FilePath, open_text
+from cladeconf.options import DataType
 
 AlignmentSource = FilePath | Mapping[Any, Any] | Iterable[Any]
 
@@ -43,8 +43,8 @@ def read_alignment(source: AlignmentSource, data_type: str | None = None) -> Ali
 
 def read_alignment_file(source: AlignmentSource, data_type: str | None = None) -> AlignmentFile:
     """Return what `read_alignment` does, with what a NEXUS file says of its sites."""
-    if data_type is not None and data_type not in DATA_TYPES:
-        raise InputError(f"{data_type!r} is not a data type. Give one of {', '.join(DATA_TYPES)}.")
+    if data_type is not None and data_type not in (known := get_args(DataType)):
+        raise InputError(f"{data_type!r} is not a data type. Give one of {', '.join(known)}.")
     if not isinstance(source, str | os.PathLike):
         return _encoded(objects.read(source), data_type)
     with open_text(source) as text:

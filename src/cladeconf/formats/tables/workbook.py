@@ -48,7 +48,8 @@ def read_workbook(content: bytes) -> Measurements:
         Row(f"row {number}", list(map(_as_text, cells)))
         for number, cells in enumerate(content_rows, top + 1)
     )
-    with located(f"sheet {sheet.name!r}" + " (only the first sheet is read)" * bool(others)):
+    remark = " (only the first sheet is read)" if others else ""
+    with located(f"sheet {sheet.name!r}{remark}"):
         return table_from_rows(rows, "workbook", notes=notes)
 
 

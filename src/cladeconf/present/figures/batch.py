@@ -1,6 +1,5 @@
 """How many genes prefer and reject each hypothesis."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cladeconf.present.figures import canvas
 from cladeconf.present.names import shortened
-from cladeconf.results.rows import Row
+from cladeconf.results.batch import BatchResult
 
 MAX_ROWS = 30
 MAX_LABEL = 36
@@ -20,8 +19,9 @@ BARS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def plot_summary(summary: Sequence[Row], ax: Axes | None) -> Figure:
+def plot_summary(result: BatchResult, ax: Axes | None) -> Figure:
     """Draw a pair of bars for each of the hypotheses that most genes prefer."""
+    summary = result.summary
     rows = sorted(summary, key=lambda row: -row.preferred)[:MAX_ROWS]
     labels = shortened([row.hypothesis for row in rows], MAX_LABEL) or [""]
     left = 2 * canvas.MARGIN + max(map(len, labels)) * canvas.SMALL * 0.8
@@ -33,7 +33,7 @@ def plot_summary(summary: Sequence[Row], ax: Axes | None) -> Figure:
         word, style = BARS[field]
         ax.barh(places, [row[field] for row in rows], 0.36, label=word, linewidth=0.6, **style)
     canvas.name_rows(ax, labels)
-    rest = f" ({len(rows)} of {len(summary):,} hypotheses)" * (len(summary) > len(rows))
+    rest = f" ({len(rows)} of {len(summary):,} hypotheses)" if len(summary) > len(rows) else ""
     canvas.dress(ax, f"Genes{rest}")
     ax.set_xlim(0, max(ax.get_xlim()[1], 1))
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))

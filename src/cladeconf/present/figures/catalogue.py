@@ -1,14 +1,21 @@
-"""Which figures a result has."""
+"""The figures, by the names of their files, and which of them a result has."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cladeconf.options import DEFAULT_LEVEL
-from cladeconf.present.figures.leads import has_rivals
-from cladeconf.present.figures.supports import MAX_TIPS
+from cladeconf.present.figures.batch import plot_summary
+from cladeconf.present.figures.leads import has_rivals, plot_genes, plot_sites
+from cladeconf.present.figures.p_values import plot_p_values
+from cladeconf.present.figures.rivals import plot_rivals
+from cladeconf.present.figures.scaling import plot_scaling
+from cladeconf.present.figures.supports import MAX_TIPS, plot_supports
 from cladeconf.present.scaling import closest_call
 from cladeconf.results.base import Result
+from cladeconf.results.batch import BatchResult
 from cladeconf.results.region import RegionResult
 from cladeconf.results.support import TreeResult
 from cladeconf.results.topology import TopologyResult
@@ -16,14 +23,45 @@ from cladeconf.results.topology import TopologyResult
 MAX_FULL_TIPS = 2000
 
 
+class Entry(NamedTuple):
+    """What draws a figure, its title, and the tables of the report that it stands above."""
+
+    draw: Callable[..., Figure]
+    title: str
+    tables: tuple[str, ...] = ()
+
+
+def _of_region(name: str) -> Callable[..., Figure]:
+    def draw(result: RegionResult, ax: Axes | None, *arguments: Any) -> Figure:
+        from cladeconf.present.figures import region  # Loads much of SciPy.
+
+        figure: Figure = getattr(region, name)(result, ax, *arguments)
+        return figure
+
+    return draw
+
+
+FIGURES = {
+    "p-values": Entry(plot_p_values, "P-values", ("trees", "clades", "hypotheses")),
+    "tree": Entry(plot_supports, "The tree", ("clades",)),
+    "best-trees": Entry(plot_rivals, "The best trees", ("clades",)),
+    "genes": Entry(plot_genes, "The genes' leads", ("genes",)),
+    "sites": Entry(plot_sites, "The sites' leads"),
+    "region": Entry(_of_region("plot_region"), "The region"),
+    "rejection": Entry(_of_region("plot_rejection"), "Rejection along the boundary"),
+    "scaling": Entry(plot_scaling, "The scaling law of the closest call"),
+    "summary": Entry(plot_summary, "Genes for each hypothesis", ("summary",)),
+}
+
+
 def figures_of(result: Result) -> Iterator[tuple[str, Figure]]:
-    """Yield each figure with its name, which is one of `present.files.FIGURES`."""
+    """Yield each figure with its name."""
     if isinstance(result, TreeResult):
         yield "tree", result.plot()
         if result.input["n_items"] > MAX_TIPS:
             yield "tree-full", result.plot(max_tips=MAX_FULL_TIPS)
     else:
-        yield "p-values", result.plot()
+        yield "summary" if isinstance(result, BatchResult) else "p-values", result.plot()
     if isinstance(result, TopologyResult):
         if result.tree:
             yield "best-trees", result.plot_trees()

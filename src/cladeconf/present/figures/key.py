@@ -10,9 +10,9 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
+from cladeconf.measures import MEASURES, heading
 from cladeconf.present.figures.canvas import GREY, SMALL, Plot, figure_of, size_of
 from cladeconf.present.figures.lettering import plain, width_of, wrap, write
-from cladeconf.present.text import MEANINGS, heading
 
 LINE_HEIGHT = 1.5 * SMALL
 SYMBOL_WIDTH = 5 * SMALL
@@ -95,4 +95,4 @@ def symbol(**style: object) -> Line2D:
 
 def meanings(measures: list[str]) -> str:
     """Return the sentence that spells measures out."""
-    return "; ".join(f"{heading(name)}: {MEANINGS[name]}" for name in measures) + "."
+    return "; ".join(f"{heading(name)}: {MEASURES[name].meaning}" for name in measures) + "."

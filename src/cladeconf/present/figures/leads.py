@@ -14,8 +14,8 @@ from cladeconf.present.figures.canvas import BLUE, GREY, ORANGE, SMALL
 from cladeconf.present.figures.key import Key, symbol
 from cladeconf.present.figures.lettering import width_of
 from cladeconf.present.names import shorten
-from cladeconf.present.text import tree_called
 from cladeconf.results.topology import TopologyResult
+from cladeconf.wording import tree_called
 
 MAX_GENES = 40
 GENE_PITCH = 10.5

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from cladeconf.measures import MEASURES, Value, heading
 from cladeconf.options import DEFAULT_LEVEL
-from cladeconf.present import text
 from cladeconf.present.figures import canvas
 from cladeconf.present.figures.canvas import BLUE, GREEN, GREY, INK, RED, SMALL
 from cladeconf.present.figures.clade_labels import NOTED, SIGNS, is_noted
@@ -17,9 +17,10 @@ from cladeconf.present.figures.key import Key, meanings, symbol
 from cladeconf.present.figures.lettering import width_of, write
 from cladeconf.present.names import group_names, shorten, shortened, tree_label
 from cladeconf.present.scaling import ERRORS
+from cladeconf.present.values import format_p
 from cladeconf.results.region import RegionResult
-from cladeconf.results.rows import Row
-from cladeconf.results.topology import TopologyResult, deciding_measure
+from cladeconf.results.rows import Hypothesis, TestedCladeRow, TreeRow
+from cladeconf.results.topology import TopologyResult
 
 MAX_ROWS, MAX_LABEL = 30, 44
 TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
@@ -34,21 +35,24 @@ BOUND: dict[str, Any] = {"markerfacecolor": "white", "markersize": 4.5, "markere
 COLUMN_GAP = 9.0
 
 
-def plot_tree_tests(result: TopologyResult, ax: Axes | None = None) -> Figure:
+def plot_p_values(result: TopologyResult | RegionResult, ax: Axes | None = None) -> Figure:
+    """Draw the p-values of a test of trees or of a region."""
+    return _of_trees(result, ax) if isinstance(result, TopologyResult) else _of_region(result, ax)
+
+
+def _of_trees(result: TopologyResult, ax: Axes | None) -> Figure:
     """Draw the best trees' p-values and the confidence set, or those of the clades asked about."""
-    known, level = result.settings["measures"], result.settings["level"]
-    # Trees that were searched for, to test some clades, make no confidence set.
-    of_clades = result.settings.get("candidates") == "clades"
-    ranked = result.clades if of_clades else sorted(result.trees, key=lambda row: row.delta)
-    test, rows, rest = deciding_measure(known), ranked[:MAX_ROWS], ranked[MAX_ROWS:]
-    measures = _chosen(known, [test, "dau", "wsh", "bp"])
+    level, of_clades = result.settings["level"], result.tests_named_clades
+    ranked: Sequence[TreeRow | TestedCladeRow] = result.clades if of_clades else result.ranked_trees
+    test, rows, rest = result.deciding_measure, ranked[:MAX_ROWS], ranked[MAX_ROWS:]
+    measures = _chosen(result.measures, [test, "dau", "wsh", "bp"])
     columns = {"ΔlnL": [f"{row.delta:.2f}" for row in rows]} | _values(rows, measures[0])
     key, kept = Key(), []
     if test:
         columns["verdict"] = verdicts = [result.verdict(row) for row in rows]
         kept = [] if of_clades else [n for n, word in enumerate(verdicts) if word == "kept"]
     if kept:
-        name = f"{100 - 100 * level:g}% confidence set by {text.heading(measures[0])}"
+        name = f"{100 - 100 * level:g}% confidence set by {heading(measures[0])}"
         key.symbols[name] = Patch(color=canvas.SHADE)
     if rest:
         which = f"{len(rows)} of {len(ranked):,}"
@@ -57,34 +61,36 @@ def plot_tree_tests(result: TopologyResult, ax: Axes | None = None) -> Figure:
         )
         if test:
             key.remarks.append(
-                f"Of the others, {sum(row.rejected for row in rest):,} are rejected."
+                f"Of the others, {sum(bool(row.rejected) for row in rest):,} are rejected."
             )
     if of_clades:
-        names = group_names([row.members for row in rows], 2, 14)
+        names = group_names([row.members for row in result.clades[:MAX_ROWS]], 2, 14)
     else:
-        names = [tree_label(row, MAX_LABEL) for row in rows]
-    ax = _draw(ax, names, rows, measures, columns, key, level)
+        names = [tree_label(row, MAX_LABEL) for row in result.ranked_trees[:MAX_ROWS]]
+    ax = _draw_rows(ax, names, rows, measures, columns, key, level)
     for place in kept:
         ax.axhspan(place - 0.5, place + 0.5, color=canvas.SHADE, linewidth=0, zorder=0)
     return canvas.figure_of(ax)
 
 
-def plot_hypotheses(result: RegionResult, ax: Axes | None = None) -> Figure:
+def _of_region(result: RegionResult, ax: Axes | None) -> Figure:
     """Draw every measure of a lone hypothesis, or a few measures of each label."""
-    known, rows, key = result.settings["measures"], result.hypotheses[:MAX_ROWS], Key()
+    known, rows, key = result.measures, result.hypotheses[:MAX_ROWS], Key()
     if len(rows) == 1:
-        [row], parts = rows, ("", "_se", "_status")
-        rows = [Row({f"p{part}": row[name + part] for part in parts}) for name in known]
+        [row] = rows
         key.remarks += [f'The hypothesis is "{shorten(row.name)}".', meanings(known)]
         key.remarks += [f"Note: {shorten(remark, 200)}." for remark in row.remarks]
-        names, measures = list(map(text.heading, known)), ["p"]
-    else:
-        names = shortened([row.name for row in rows], MAX_LABEL)
-        measures = _chosen(known, ["au", "si", "bp"])
-        if len(rows) < len(result.hypotheses):
-            key.remarks.append(f"These are {len(rows)} of {len(result.hypotheses):,} labels.")
+        values = list(map(row.value, known))
+        lanes, columns = {"p": values}, {"p": list(map(format_p, values))}
+        _explain(key, lanes, DEFAULT_LEVEL)
+        ax = _draw(ax, list(map(heading, known)), lanes, columns, key, DEFAULT_LEVEL)
+        return canvas.figure_of(ax)
+    if len(rows) < len(result.hypotheses):
+        key.remarks.append(f"These are {len(rows)} of {len(result.hypotheses):,} labels.")
+    names = shortened([row.name for row in rows], MAX_LABEL)
+    measures = _chosen(known, ["au", "si", "bp"])
     columns = _values(rows, measures[0])
-    return canvas.figure_of(_draw(ax, names, rows, measures, columns, key, DEFAULT_LEVEL))
+    return canvas.figure_of(_draw_rows(ax, names, rows, measures, columns, key, DEFAULT_LEVEL))
 
 
 def _chosen(known: Sequence[str], preferred: Sequence[str | None]) -> list[str]:
@@ -92,29 +98,42 @@ def _chosen(known: Sequence[str], preferred: Sequence[str | None]) -> list[str]:
     return [name for name in names if name is not None and name in known][: len(MARKERS)]
 
 
-def _values(rows: Sequence[Row], measure: str) -> dict[str, list[str]]:
-    name = "p" if measure == "p" else text.heading(measure)
-    return {name: [text.format_p(row, measure) for row in rows]}
+def _values(rows: Sequence[Hypothesis], measure: str) -> dict[str, list[str]]:
+    return {heading(measure): [format_p(row.value(measure)) for row in rows]}
 
 
-def _draw(
+def _draw_rows(
     ax: Axes | None,
     names: Sequence[str],
-    rows: Sequence[Row],
+    rows: Sequence[Hypothesis],
     measures: list[str],
     columns: Mapping[str, list[str]],
     key: Key,
     level: float,
 ) -> Axes:
-    """Draw a row for each hypothesis, with a lane for each measure and a table on the right."""
-    _explain(key, rows, measures, level)
+    lanes = {name: [row.value(name) for row in rows] for name in measures}
+    key.remarks.append(meanings(measures))
+    _explain(key, lanes, level)
     noted = [is_noted(row, measures) for row in rows]
-    key.remarks += [SIGNS[NOTED]] * any(noted)
-    names = [name + NOTED * flag for name, flag in zip(names, noted, strict=True)]
+    if any(noted):
+        key.remarks.append(SIGNS[NOTED])
+    names = [name + NOTED if flag else name for name, flag in zip(names, noted, strict=True)]
+    return _draw(ax, names, lanes, columns, key, level)
+
+
+def _draw(
+    ax: Axes | None,
+    names: Sequence[str],
+    lanes: Mapping[str, list[Value]],
+    columns: Mapping[str, list[str]],
+    key: Key,
+    level: float,
+) -> Axes:
+    """Draw a row for each name, with a lane for each measure and a table on the right."""
     left = canvas.MARGIN + 6 + max(width_of(name, SMALL) for name in names)
     widths = [COLUMN_GAP + max(width_of(c, SMALL) for c in [h, *cs]) for h, cs in columns.items()]
     width = max(canvas.PAGE_WIDTH - left, 260 + sum(widths))
-    height = (len(rows) + 1) * (9 + 3.5 * len(measures)) + key.height(width)
+    height = (len(names) + 1) * (9 + 3.5 * len(lanes)) + key.height(width)
     [ax] = canvas.panels(ax, [width], [height], left=left, bottom=36)
     width, height = canvas.size_of(ax)
     canvas.dress(ax, "p-value (square-root scale)")
@@ -123,20 +142,20 @@ def _draw(
 
     # The axis runs on under the table, and the key takes the rows above the first.
     per_point = 1.04 / max(width - sum(widths), width / 4)
-    pitch = max(height - key.height(width), height / 4) / (len(rows) + 1)
+    pitch = max(height - key.height(width), height / 4) / (len(names) + 1)
     ax.set(
         xlim=(-0.02, width * per_point - 0.02),
-        ylim=(len(rows) - 0.5, len(rows) - 0.5 - height / pitch),
+        ylim=(len(names) - 0.5, len(names) - 0.5 - height / pitch),
     )
     ax.set_xticks(np.sqrt(TICKS), [f"{tick:g}" for tick in TICKS])
     ax.xaxis.label.set_x(0.52 / (width * per_point))
     ax.spines["bottom"].set_bounds(0, 1)
     ax.spines["left"].set_visible(False)
-    ax.hlines(np.arange(len(rows)) - 0.5, *ax.get_xlim(), color="0.86", linewidth=0.4, zorder=0.5)
-    ax.vlines(np.sqrt(level), -0.5, len(rows) - 0.5, color=GREY, linewidth=0.7, linestyle="--")
-    for lane, (measure, style) in enumerate(zip(measures, MARKERS, strict=False)):
-        y = np.arange(len(rows)) + (lane - (len(measures) - 1) / 2) * 0.8 / len(measures)
-        _draw_measure(ax, rows, measure, y, style)
+    ax.hlines(np.arange(len(names)) - 0.5, *ax.get_xlim(), color="0.86", linewidth=0.4, zorder=0.5)
+    ax.vlines(np.sqrt(level), -0.5, len(names) - 0.5, color=GREY, linewidth=0.7, linestyle="--")
+    for lane, (measure, style) in enumerate(zip(lanes, MARKERS, strict=False)):
+        y = np.arange(len(names)) + (lane - (len(lanes) - 1) / 2) * 0.8 / len(lanes)
+        _draw_measure(ax, lanes[measure], measure, y, style)
     for number, (title, cells) in enumerate(columns.items()):
         x = 1.01 + sum(widths[: number + 1]) * per_point
         for place, cell in enumerate([title, *cells], start=-1):
@@ -144,26 +163,24 @@ def _draw(
     return ax
 
 
-def _explain(key: Key, rows: Sequence[Row], measures: list[str], level: float) -> None:
-    statuses = {row[f"{measure}_status"] for row in rows for measure in measures}
-    symbols = {}
-    if measures != ["p"]:
-        styles = zip(measures, MARKERS, strict=False)
-        symbols = {text.heading(name): symbol(linestyle="", **style) for name, style in styles}
-        key.remarks.append(meanings(measures))
+def _explain(key: Key, lanes: Mapping[str, list[Value]], level: float) -> None:
+    statuses = {value.status for values in lanes.values() for value in values}
+    styles = zip(lanes, MARKERS, strict=False)
+    symbols = {heading(n): symbol(linestyle="", **style) for n, style in styles if n in MEASURES}
     for status, word in ("upper", "at most"), ("lower", "at least"):
         if status in statuses:
             symbols[word] = symbol(linestyle="", color=GREY, marker=ARROWHEADS[status], **BOUND)
     key.symbols = {**symbols, **key.symbols}
     key.remarks.append(f"Bars: ±{ERRORS} Monte Carlo standard errors. Dashed line: p = {level:g}.")
-    key.remarks += ["A value that is withheld has no symbol."] * ("none" in statuses)
+    if "none" in statuses:
+        key.remarks.append("A value that is withheld has no symbol.")
 
 
 def _draw_measure(
-    ax: Axes, rows: Sequence[Row], measure: str, y: Any, style: dict[str, Any]
+    ax: Axes, values: list[Value], measure: str, y: Any, style: dict[str, Any]
 ) -> None:
-    statuses = np.array([row[f"{measure}_status"] for row in rows])
-    p, se = (np.array([row[measure + part] for row in rows], dtype=float) for part in ("", "_se"))
+    statuses = np.array([value.status for value in values])
+    p, se = np.array([value[:2] for value in values], dtype=float).T
     sure = statuses == "estimate"
     low, high = (np.sqrt(np.clip(p + side * ERRORS * se, 0, 1))[sure] for side in (-1, 1))
     ax.hlines(y[sure], low, high, color=style["color"], linewidth=0.8)

@@ -10,7 +10,7 @@ from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.trees import read_trees
-from cladeconf.present import text
+from cladeconf.measures import heading
 from cladeconf.present.figures import canvas, clade_labels
 from cladeconf.present.figures.key import Key, symbol
 from cladeconf.present.figures.layout import depths, lay_out
@@ -18,8 +18,10 @@ from cladeconf.present.figures.lettering import width_of, write
 from cladeconf.present.figures.supports import MAX_TIPS, OVERVIEW_TIPS
 from cladeconf.present.figures.tree import DIAMOND, DISPUTED, DOT, FOOT, MARKED, Diagram, draw_tree
 from cladeconf.present.names import tree_label
-from cladeconf.results.rows import Row
-from cladeconf.results.topology import TopologyResult, deciding_measure
+from cladeconf.present.values import format_p
+from cladeconf.results.rows import TreeRow
+from cladeconf.results.support import rows_at_nodes
+from cladeconf.results.topology import TopologyResult
 
 N_TREES = 3
 TREE_WIDTH = 105.0
@@ -39,7 +41,7 @@ def plot_rivals(
         if not names or set(names) - by_name.keys():
             raise InputError(f"trees: choose among {name_some(by_name, 10)}.")
         rows = [by_name[name] for name in names]
-    known, test = result.settings["measures"], deciding_measure(result.settings["measures"])
+    known, test = result.measures, result.deciding_measure
     measures: list[str] = [name for name in ("bp", test) if name and name in known] or known[:1]
     diagrams = _diagrams(result, rows, measures)
     titles = [_title(result, row, test) for row in rows]
@@ -47,14 +49,16 @@ def plot_rivals(
     key = Key()
     if any(diagram.marked for diagram in diagrams):
         level = f"{100 - 100 * result.settings['level']:g}%"
-        key.symbols[f"Supported at {level} by {text.heading(test or '')}"] = symbol(**MARKED, **DOT)
+        key.symbols[f"Supported at {level} by {heading(test or '')}"] = symbol(**MARKED, **DOT)
     if any(diagram.disputed for diagram in diagrams):
         key.symbols["Not in the best tree"] = symbol(**DISPUTED, **DIAMOND)
     labels = [label for diagram in diagrams for label in diagram.labels.values()]
     key.remarks += clade_labels.explanation(measures, labels)
     inner = (set(d.layout.forks) - {d.layout.nodes[0]} - d.labels.keys() for d in diagrams)
-    key.remarks += ["A branch without numbers was not tested."] * any(inner)
-    key.remarks += ["The trees are unrooted."] * (not result.settings["outgroup"])
+    if any(inner):
+        key.remarks.append("A branch without numbers was not tested.")
+    if not result.settings["outgroup"]:
+        key.remarks.append("The trees are unrooted.")
 
     width = max(
         canvas.PAGE_WIDTH / max(len(rows), 2) - 10,
@@ -76,13 +80,13 @@ def plot_rivals(
     return figure
 
 
-def _most_telling(result: TopologyResult) -> list[Row]:
+def _most_telling(result: TopologyResult) -> list[TreeRow]:
     """Return the best trees or, if clades were asked about, the best on each side of them."""
-    ranked = sorted(result.trees, key=lambda row: row.delta)
-    if result.settings.get("candidates") != "clades":
+    ranked = result.ranked_trees
+    if not result.tests_named_clades:
         return ranked[:N_TREES]
     sides: dict[tuple[int, bool], str] = {}
-    trees = read_trees([row.topology for row in ranked])
+    trees = read_trees([str(row.topology) for row in ranked])
     taxa = TaxonSet(trees[0].taxa)
     asked = {taxa.split(taxa.group(clade.members)) for clade in result.clades}
     for row, tree in zip(ranked, trees, strict=True):
@@ -92,20 +96,20 @@ def _most_telling(result: TopologyResult) -> list[Row]:
     return [row for row in ranked if row.name in sides.values()][:N_TREES]
 
 
-def _title(result: TopologyResult, row: Row, test: str | None) -> list[str]:
+def _title(result: TopologyResult, row: TreeRow, test: str | None) -> list[str]:
     name = tree_label(row, 40)
-    best = min(result.trees, key=lambda tree: tree.delta)
+    best = result.ranked_trees[0]
     standing = "best" if row is best else f"ΔlnL {row.delta:.2f}"
     standing = "tied with the best" if best.name in row.tied_with else standing
     verdict = (
-        [f"{text.heading(test)} {text.format_p(row, test)}, {result.verdict(row)}"] if test else []
+        [f"{heading(test)} {format_p(row.value(test))}, {result.verdict(row)}"] if test else []
     )
     return [f"{name.replace('tree ', 'Tree ', name.startswith('tree '))} ({standing})", *verdict]
 
 
-def _diagrams(result: TopologyResult, rows: list[Row], measures: list[str]) -> list[Diagram]:
+def _diagrams(result: TopologyResult, rows: list[TreeRow], measures: list[str]) -> list[Diagram]:
     """Root the trees alike, and keep the tips as nearly as can be in the best tree's order."""
-    best, *trees = read_trees([str(result.tree), *(row.topology for row in rows)])
+    best, *trees = read_trees([str(result.tree), *(str(row.topology) for row in rows)])
     taxa = TaxonSet(best.taxa)
     if names := result.settings["outgroup"]:
         from cladeconf.data.rooting import rooted_on  # Loads Numba.
@@ -115,19 +119,18 @@ def _diagrams(result: TopologyResult, rows: list[Row], measures: list[str]) -> l
         anchor = _anchor(best)
         best, *trees = (_hung_beside(tree, anchor) for tree in (best, *trees))
     places, in_best = lay_out(best, depths(best)[0]).row_of[: len(taxa)], set(taxa.splits(best))
-    contested = [row for row in result.clades if len(row.trees) < len(result.trees)]
-    diagrams, unit = [], "substitutions per site" * ("model" in result.settings)
+    diagrams, unit = [], "substitutions per site" if "model" in result.settings else ""
     for tree in trees:
         groups, (x, has_lengths) = taxa.groups_below(tree), depths(tree)
         order = [places[taxa.mask(group)].mean() for group in groups]
         most = OVERVIEW_TIPS if len(taxa) > MAX_TIPS else None
-        clades = clade_labels.rows_at_nodes(tree, contested)
+        clades = rows_at_nodes(tree, result.contested_clades)
         threshold = 1 - result.settings["level"]
         diagram = Diagram(
             tree,
             lay_out(tree, x, max_tips=most, order=order.__getitem__),
             labels={n: clade_labels.node_label(r, measures, threshold) for n, r in clades.items()},
-            marked={node for node, row in clades.items() if row.get("supported")},
+            marked={node for node, row in clades.items() if row.supported},
             disputed={
                 node
                 for node, group in enumerate(groups)

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cladeconf.errors import InputError
-from cladeconf.present import text
 from cladeconf.present.figures import canvas
 from cladeconf.present.figures.canvas import GREY, INK
 from cladeconf.present.figures.key import Key, symbol
@@ -16,8 +15,10 @@ from cladeconf.present.figures.lettering import wrap
 from cladeconf.present.names import group_name, shorten
 from cladeconf.present.scaling import ERRORS, Scaling, closest_call, scaling_of
 from cladeconf.results.base import Result
-from cladeconf.results.rows import Row
+from cladeconf.results.batch import BatchResult
+from cladeconf.results.rows import GroupRow, Hypothesis, TreeRow
 from cladeconf.results.support import TreeResult
+from cladeconf.wording import count_of, tree_called
 
 OBSERVED: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 3, "linestyle": ""}
 REPORTED: dict[str, dict[str, Any]] = {
@@ -30,11 +31,15 @@ WIDTH, HEIGHT = 370.0, 210.0
 
 
 def plot_scaling(
-    result: Result, hypothesis: Row | str | Iterable[str] | None = None, ax: Axes | None = None
+    result: Result,
+    hypothesis: Hypothesis | str | Iterable[str] | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """Draw psi against the scale for one hypothesis; by default the closest call."""
+    if isinstance(result, BatchResult):
+        raise InputError("A batch keeps no scaling laws. Analyse one gene alone to draw them.")
     place = closest_call(result) if hypothesis is None else _place(result, hypothesis)
-    row = Row() if place is None else result.hypothesis_rows[place]
+    row = Hypothesis() if place is None else result.hypothesis_rows[place]
     scaling = None if place is None else scaling_of(result, place, row)
     if scaling is None:
         raise InputError(
@@ -76,7 +81,7 @@ def _reported(scaling: Scaling) -> dict[str, Any]:
     return REPORTED[scaling.status] | {"color": INK, "linestyle": "", "markeredgewidth": 0.6}
 
 
-def _key(scaling: Scaling, row: Row) -> Key:
+def _key(scaling: Scaling, row: Hypothesis) -> Key:
     key = Key({f"Observed, ±{ERRORS} standard errors": symbol(**OBSERVED)})
     if scaling.reported:
         key.symbols[scaling.reported] = symbol(**_reported(scaling))
@@ -86,27 +91,23 @@ def _key(scaling: Scaling, row: Row) -> Key:
     if scaling.status == "estimate":
         key.remarks.append("Pale lines extrapolate each law from 1 to \N{MINUS SIGN}1.")
     if scaling.n_empty:
-        scales = text.count_of(scaling.n_empty, "scale")
+        scales = count_of(scaling.n_empty, "scale")
         key.remarks.append(f"Not shown: {scales} where all replicates agree.")
     key.remarks += [f"Note: {shorten(remark, 200)}." for remark in row.remarks]
     return key
 
 
-def _called(result: Result, row: Row) -> str:
-    if "members" in row:
+def _called(result: Result, row: Hypothesis) -> str:
+    if isinstance(row, GroupRow):
         noun = result.noun if isinstance(result, TreeResult) else "clade"
         return f"The scaling law of the {noun} of {group_name(row.members, each=30)}"
-    name = shorten(row.name, 40)
-    return (
-        f"The scaling law of {text.tree_called(name)}"
-        if "lnl" in row
-        else f'The scaling law of "{name}"'
-    )
+    name = shorten(row["name"], 40)
+    return "The scaling law of " + (tree_called(name) if isinstance(row, TreeRow) else f'"{name}"')
 
 
-def _place(result: Result, hypothesis: Row | str | Iterable[str]) -> int:
+def _place(result: Result, hypothesis: Hypothesis | str | Iterable[str]) -> int:
     rows = result.hypothesis_rows
-    if isinstance(hypothesis, Row):
+    if isinstance(hypothesis, Hypothesis):
         found = [row == hypothesis for row in rows]
     else:
         found = [row.get("name") == str(hypothesis) for row in rows]

@@ -9,18 +9,20 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from cladeconf.arrays import Floats
+from cladeconf.builders.registry import METHODS
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.trees import read_trees
+from cladeconf.measures import by_rank, heading
+from cladeconf.options import DEFAULT_LEVEL
 from cladeconf.present.figures import canvas, clade_labels
 from cladeconf.present.figures.key import Key, symbol
 from cladeconf.present.figures.layout import depths, lay_out
 from cladeconf.present.figures.tree import DOT, FOOT, MARKED, Diagram, DrawnTree, draw_tree
-from cladeconf.present.text import heading
-from cladeconf.results.cluster import PICKING_MEASURES, ClusterResult
-from cladeconf.results.rows import Row
-from cladeconf.results.support import STRONG, TreeResult
+from cladeconf.results.cluster import ClusterResult
+from cladeconf.results.rows import CladeRow
+from cladeconf.results.support import TreeResult, rows_at_nodes
 
 MAX_TIPS, OVERVIEW_TIPS = 500, 100
 MAX_MEASURES = 3
@@ -39,8 +41,8 @@ def plot_supports(
     """Draw a result's tree; `TreeResult.plot` describes the options."""
     [tree] = read_trees(result.tree)
     shown, mark = _choose_measures(result, measures, mark)
-    threshold = 1 - result.settings.get("level", 1 - STRONG)
-    rows = clade_labels.rows_at_nodes(tree, result.clades, as_splits=result.as_splits)
+    threshold = 1 - result.settings.get("level", DEFAULT_LEVEL)
+    rows = rows_at_nodes(tree, result.clades, as_splits=result.as_splits)
     clustered = isinstance(result, ClusterResult)
     x, has_lengths = (
         (_merge_heights(result, tree, rows), False)
@@ -58,7 +60,7 @@ def plot_supports(
         tree,
         layout,
         labels={node: clade_labels.node_label(row, shown, threshold) for node, row in rows.items()},
-        marked={node for node, row in rows.items() if row.reaches(mark, threshold)},
+        marked={node for node, row in rows.items() if row.value(mark).reaches(threshold)},
         unit=_unit(result) if has_lengths else None,
         footroom=FOOT if has_lengths else 4,
     )
@@ -71,7 +73,7 @@ def plot_supports(
         key.symbols["The largest such clusters"] = Patch(color=canvas.SHADE)
 
     width = max(canvas.PAGE_WIDTH, TREE_WIDTH + max(diagram.text_widths))
-    bottom = canvas.MARGIN + AXIS_ROOM * clustered
+    bottom = canvas.MARGIN + (AXIS_ROOM if clustered else 0)
     [ax] = canvas.panels(ax, [width], [diagram.height + key.height(width)], bottom=bottom)
     width = canvas.size_of(ax)[0]
     drawn = draw_tree(ax, diagram, key.height(width))
@@ -93,8 +95,8 @@ def _choose_measures(
     if not shown or {*shown, mark or shown[0]} - {*known}:
         raise InputError(f"measures and mark: this result has {name_some(known, 12)}.")
     # SI allows for a clade having been found in the data, which those of a given tree were not.
-    preferred = ("au", *PICKING_MEASURES) if result.settings.get("given_tree") else PICKING_MEASURES
-    mark = mark or next((name for name in preferred if name in shown), shown[0])
+    named_before = result.settings.get("given_tree") and "au" in shown
+    mark = mark or ("au" if named_before else by_rank(shown)[0])
     if measures is None:
         ranked = dict.fromkeys([mark, *(name for name in ("bp", "au") if name in known), *known])
         shown = [name for name in known if name in [*ranked][:MAX_MEASURES]]
@@ -110,17 +112,17 @@ def _subtree(tree: Tree, clade: str | Iterable[str] | None) -> tuple[int, int]:
     taxa, names = TaxonSet(tree.taxa), tree.taxa if clade is None else _listed(clade)
     unknown = [name for name in names if name not in taxa.index]
     if unknown or len(set(names)) < 2:
-        lacking = f" It has no {name_some(unknown)}." * bool(unknown)
+        lacking = f" It has no {name_some(unknown)}." if unknown else ""
         raise InputError(f"clade: name at least two tips of the tree.{lacking}")
     wanted, groups = taxa.group(names), taxa.groups_below(tree)
     node = next(node for node, group in enumerate(groups) if group & wanted == wanted)
     return node, groups[node].bit_count()
 
 
-def _merge_heights(result: ClusterResult, tree: Tree, rows: dict[int, Row]) -> Floats:
+def _merge_heights(result: ClusterResult, tree: Tree, rows: dict[int, CladeRow]) -> Floats:
     """Return minus the height of each node, which puts the items on the right."""
     x = np.zeros(tree.n_nodes)
-    x[list(rows)] = [-row.height for row in rows.values()]
+    x[list(rows)] = [-(row.height or 0) for row in rows.values()]
     x[-1] = -result.merges[-1][2]
     return x
 
@@ -129,7 +131,7 @@ def _unit(result: TreeResult) -> str:
     settings = result.settings
     if result.analysis != "support" or settings.get("given_tree"):
         return ""
-    counted = settings["method"] == "parsimony" or settings["model"].lower().startswith("hamming")
+    counted = METHODS[settings["method"]].counts_changes or settings["model"] == "hamming"
     return "changes per site" if counted else "substitutions per site"
 
 
@@ -149,7 +151,7 @@ def _shape_remarks(result: TreeResult, diagram: Diagram, to_scale: bool) -> list
     return [remark for remark, applies in remarks.items() if applies]
 
 
-def _dendrogram_parts(result: TreeResult, drawn: DrawnTree, picked: list[Row]) -> None:
+def _dendrogram_parts(result: TreeResult, drawn: DrawnTree, picked: list[CladeRow]) -> None:
     """Add the axis of heights, and shade the picked clusters."""
     ax, layout, settings = drawn.ax, drawn.diagram.layout, result.settings
     for row in picked:

@@ -7,49 +7,47 @@ from typing import Any
 import numpy as np
 
 from cladeconf.errors import name_some
-from cladeconf.present import text
+from cladeconf.measures import heading
 from cladeconf.present.figures.canvas import figure_of
 from cladeconf.present.figures.tree import DrawnTree
 from cladeconf.present.names import visible
-from cladeconf.present.report.summary import sentence
-from cladeconf.present.report.tables import measures_of
 from cladeconf.present.scaling import scaling_of
+from cladeconf.present.values import format_p, format_se, sentence
 from cladeconf.results.base import Result
-from cladeconf.results.rows import Row
+from cladeconf.results.rows import CladeRow, GroupRow, Hypothesis, TreeRow
 
+NUMBERS = {"lnL": ("lnl", ".3f"), "Branch length": ("length", ".4g"), "Height": ("height", ".4g")}
 MAX_NAMES = 100
 CURVE_POINTS = 10
 
 
-def row_details(result: Result, place: int, row: Row, trees: Sequence[DrawnTree]) -> dict[str, Any]:
+def row_details(
+    result: Result, place: int, row: Hypothesis, trees: Sequence[DrawnTree]
+) -> dict[str, Any]:
     """Return a row's facts, small tables, scaling law, and boxes on the drawn trees."""
     scaling = scaling_of(result, place, row, CURVE_POINTS)
     values = [
-        [text.heading(name), text.format_p(row, name), text.format_se(row, name)]
-        for name in measures_of(result)
+        [heading(name), format_p(row.value(name)), format_se(row.value(name))]
+        for name in result.measures
     ]
+    boxes = [b for tree in trees for b in _boxes(tree, row)] if isinstance(row, GroupRow) else []
     return {
         "facts": [[name, visible(fact)] for name, fact in _facts(result, place, row).items()],
         "tables": [[["measure", "value", "se"], *values], *_fit_tables(result.diagnostics, place)],
         "scaling": scaling and _rounded(scaling),
-        "boxes": [box for tree in trees for box in _boxes(tree, row)] if "members" in row else [],
+        "boxes": boxes,
     }
 
 
-def _facts(result: Result, place: int, row: Row) -> dict[str, str]:
+def _facts(result: Result, place: int, row: Hypothesis) -> dict[str, str]:
     lists = {"Members": "members", "In the trees": "trees", "Tied with": "tied_with"}
     facts = {name: name_some(row[key], MAX_NAMES) for name, key in lists.items() if row.get(key)}
-    if "constraint" in row:
-        facts |= {"As given": row.constraint, "As tested": row.topology}
-    numbers = {
-        "lnL": ("lnl", ".3f"),
-        "Branch length": ("length", ".4g"),
-        "Height": ("height", ".4g"),
-    }
-    for name, (key, form) in numbers.items():
+    if isinstance(row, TreeRow) and row.constraint:
+        facts |= {"As given": row.constraint, "As tested": str(row.topology)}
+    for name, (key, form) in NUMBERS.items():
         if row.get(key) is not None:
             facts[name] = format(row[key], form)
-    if row.get("rival") and row.rival_bp is not None:
+    if isinstance(row, CladeRow) and row.rival:
         facts["Strongest rival"] = f"{name_some(row.rival, MAX_NAMES)} (BP {row.rival_bp:.3g})"
     if projection := (result.diagnostics.get("projections") or {place: None})[place]:
         facts["Signed distance"] = f"{projection['distance']:.3f} standard deviations"
@@ -78,11 +76,11 @@ def _fit_tables(diagnostics: Mapping[str, Any], place: int) -> list[list[list[st
         ]
         for fit in diagnostics["fits"][place]
     ]
-    fits = [[["law", "weight", "deviance", "df", "p of fit"], *laws]] * bool(laws)
+    fits = [[["law", "weight", "deviance", "df", "p of fit"], *laws]] if laws else []
     return [[["scale", "holds in", "of"], *counts], *fits]
 
 
-def _boxes(tree: DrawnTree, row: Row) -> list[list[float]]:
+def _boxes(tree: DrawnTree, row: GroupRow) -> list[list[float]]:
     """Return x, y, width and height in the SVG's units, which are points from the top left."""
     figure = figure_of(tree.ax)
     corners = tree.ax.transData.transform(np.reshape(tree.boxes(row.members), (-1, 2)))

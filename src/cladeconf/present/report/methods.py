@@ -2,21 +2,16 @@
 
 from collections.abc import Iterator
 
+from cladeconf.builders.registry import METHODS
 from cladeconf.errors import name_some
-from cladeconf.present.report.papers import PAPERS, SOURCES
-from cladeconf.present.report.tables import measures_of
-from cladeconf.present.text import MEANINGS, count_of, heading
-from cladeconf.results.base import SCHEME_WORDS, Result
+from cladeconf.measures import MEASURES, deciding_measure, heading
+from cladeconf.present.report.papers import PAPERS
+from cladeconf.present.views.base import SCHEME_WORDS
+from cladeconf.results.base import Result
 from cladeconf.results.support import SupportResult
-from cladeconf.results.topology import deciding_measure
+from cladeconf.results.topology import TopologyResult
+from cladeconf.wording import count_of
 
-BUILDERS = {
-    "nj": "neighbour joining (Saitou & Nei 1987)",
-    "bionj": "BIONJ (Gascuel 1997)",
-    "upgma": "UPGMA (Sokal & Michener 1958)",
-    "parsimony": "a heuristic search for maximum parsimony (Fitch 1971)",
-    "ml": "a heuristic search for maximum likelihood (Felsenstein 1981)",
-}
 CANDIDATES = {
     "clades": "Each named clade was tested on the trees that searches with and without it found.",
     "groups": "The candidates were the best trees found for each arrangement of the named groups.",
@@ -30,11 +25,12 @@ RELL = "resampling estimated log-likelihoods (RELL; Kishino et al. 1990)"
 def methods_paragraph(result: Result) -> str:
     """Return what was done, with the settings, the seed and the version."""
     opening = {"test": _test, "support": _support, "consensus": _consensus, "cluster": _cluster}
+    opening |= {"region": _region, "batch": _batch}
     settings = result.settings
-    sentences = [*opening.get(result.analysis, _region)(result), _measures(result)]
-    sentences += _resampling(result) if result.diagnostics["scales"] else []
-    if result.analysis == "test" and (test := deciding_measure(settings["measures"])):
-        tested = "Clades" if settings.get("candidates") == "clades" else "Trees"
+    sentences = [*opening[result.analysis](result), _measures(result)]
+    sentences += _resampling(result) if result.diagnostics.get("scales") else []
+    if isinstance(result, TopologyResult) and (test := result.deciding_measure):
+        tested = "Clades" if result.tests_named_clades else "Trees"
         sentences.append(
             f"{tested} were tested by {heading(test)} at the {100 * settings['level']:g}% level."
         )
@@ -68,10 +64,10 @@ def _test(result: Result) -> Iterator[str]:
     yield f"We compared {result.input['n_trees']:,} trees on {_sites(result)} by {RELL}."
     if settings.get("candidates") in CANDIDATES:
         yield CANDIDATES[settings["candidates"]]
-    if any("constraint" in row for row in result.table("trees")):
+    if any(row.get("constraint") for row in result.table("trees")):
         yield "Each multifurcating tree was replaced by the best resolution that a search found."
     if model := settings.get("model"):
-        copies = ", with a copy for each gene" * bool(result.input.get("n_genes"))
+        copies = ", with a copy for each gene" if result.input.get("n_genes") else ""
         yield (
             f"Site log-likelihoods (Felsenstein 1981) were computed under the {model} model"
             f"{copies}. Branch lengths were optimised on each tree, and the model parameters on "
@@ -84,16 +80,14 @@ def _test(result: Result) -> Iterator[str]:
 def _support(result: Result) -> Iterator[str]:
     assert isinstance(result, SupportResult)
     settings, details = result.settings, result.details
-    method, model = settings["method"], details.get("model") or settings["model"]
-    how = {"parsimony": "", "ml": f" under the {model} model"}.get(
-        method, f" from {model} distances"
-    )
+    method = METHODS[settings["method"]]
+    how = method.description.format(details.get("model") or settings["model"])
     data = f"{result.input['n_items']:,} taxa and {_sites(result)}"
     if settings.get("given_tree"):
-        yield f"The clades of a given tree were assessed on {data}, by {BUILDERS[method]}{how}."
+        yield f"The clades of a given tree were assessed on {data}, by {how}."
     else:
-        yield f"The tree of {data} was inferred by {BUILDERS[method]}{how}."
-    if result.score is not None and method == "ml":
+        yield f"The tree of {data} was inferred by {how}."
+    if result.score is not None and not method.counts_changes:
         yield f"Its log-likelihood was {result.score:.3f}."
     elif result.score is not None:
         indices = "".join(
@@ -125,7 +119,7 @@ def _consensus(result: Result) -> Iterator[str]:
 
 def _cluster(result: Result) -> Iterator[str]:
     settings, data = result.settings, result.input
-    standardised = ", after standardising the columns" * settings["standardize"]
+    standardised = ", after standardising the columns" if settings["standardize"] else ""
     yield (
         f"We clustered the {data['n_items']:,} {settings['items']} of a table of "
         f"{data['n_units']:,} {_units(result)} by {settings['distance']} distance and "
@@ -145,6 +139,20 @@ def _region(result: Result) -> Iterator[str]:
         yield "We treated an estimator's outcome as a problem of regions (Efron & Tibshirani 1998)."
 
 
+def _batch(result: Result) -> Iterator[str]:
+    settings, genes = result.settings, count_of(result.input["n_genes"], "gene")
+    if settings["command"] == "test":
+        yield f"We tested the same hypotheses in each of {genes}, by {RELL}."
+    else:
+        how = METHODS[settings["method"]].description.format(settings.get("model", "default"))
+        yield f"We inferred the tree of each of {genes} by {how}, and resampled its sites."
+    if test := deciding_measure(result.measures):
+        yield (
+            f"Hypotheses were tested by {heading(test)} at the {100 * settings['level']:g}% level, "
+            "with q-values across genes (Benjamini & Hochberg 1995)."
+        )
+
+
 def _units(result: Result) -> str:
     if result.analysis == "cluster":
         return "rows" if result.settings["items"] == "columns" else "columns"
@@ -153,13 +161,14 @@ def _units(result: Result) -> str:
 
 def _measures(result: Result) -> str:
     named = []
-    for name in measures_of(result):
-        cited = SOURCES.get(name)
-        if name == "au" and result.settings["scales"] == "narrow":
-            cited = SOURCES["au2"]
-        named.append(f"the {MEANINGS[name]} ({heading(name)}{f'; {cited}' if cited else ''})")
+    for measure in map(MEASURES.__getitem__, result.measures):
+        is_classical = measure.name == "au" and result.settings["scales"] == "narrow"
+        papers = MEASURES["au2"].papers if is_classical else measure.papers
+        named.append(
+            f"the {measure.meaning} ({'; '.join(filter(None, [measure.heading, papers]))})"
+        )
     *first, last = named
-    return f"We computed {', '.join(first)}{' and ' * bool(first)}{last}."
+    return f"We computed {', '.join(first)}{' and ' if first else ''}{last}."
 
 
 def _resampling(result: Result) -> Iterator[str]:

@@ -7,69 +7,53 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import PurePath
+from typing import Any
 
 from cladeconf.errors import name_some
+from cladeconf.present.figures.catalogue import FIGURES
 from cladeconf.present.figures.key import meanings
 from cladeconf.present.figures.tree import DrawnTree
-from cladeconf.present.report import summary
 from cladeconf.present.report.details import row_details
 from cladeconf.present.report.markup import Html, tag
 from cladeconf.present.report.methods import methods_paragraph, papers_cited
-from cladeconf.present.report.tables import Table, measures_of, tables_of
+from cladeconf.present.report.tables import table_html
+from cladeconf.present.tables import Table
+from cladeconf.present.views.base import View
 from cladeconf.results.base import Result
+from cladeconf.results.topology import TopologyResult
 
 MAX_ROWS = 2000
-TITLES = {
-    "test": "Topology test",
-    "support": "Clade support",
-    "consensus": "Consensus of trees",
-    "cluster": "Cluster support",
-    "region": "Test of a region",
-}
-FIGURE_TITLES = {
-    "p-values": "P-values",
-    "tree": "The tree",
-    "best-trees": "The best trees",
-    "genes": "The genes' leads",
-    "sites": "The sites' leads",
-    "region": "The region",
-    "rejection": "Rejection along the boundary",
-    "scaling": "The scaling law of the closest call",
-}
-FIGURE_BEFORE = {
-    "trees": ("p-values",),
-    "hypotheses": ("p-values",),
-    "clades": ("p-values", "tree", "best-trees"),
-    "genes": ("genes",),
-}
 HOW_TO_READ = (
     "Click a heading to sort, and a row for its diagnostics. < and > mark a bound, - a value that "
     "is withheld, and † a note."
 )
 
 
-def format_page(result: Result, drawings: Mapping[str, str], trees: Sequence[DrawnTree]) -> str:
+def format_page(view: View[Any], drawings: Mapping[str, str], trees: Sequence[DrawnTree]) -> str:
     """Return the page, given figures as SVG and the trees on which clades are highlighted."""
-    tables = tables_of(result)
+    result, tables = view.result, [table for table in view.tables() if table.rows]
+    if isinstance(result, TopologyResult) and result.tests_named_clades:
+        tables.sort(key=lambda table: table.name != "clades")
+    places = {id(row): place for place, row in enumerate(result.hypothesis_rows)}
+    shown = {places.get(id(row)) for table in tables for row in table.rows[:MAX_ROWS]}
     details = {
         place: row_details(result, place, row, trees)
-        for table in tables
-        for place, row in table.rows[:MAX_ROWS]
-        if place is not None
+        for place, row in enumerate(result.hypothesis_rows)
+        if place in shown
     }
     data = json.dumps(details, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     script = _asset("scaling.js") + _asset("report.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     files = name_some(PurePath(file).name for file in result.input.get("files") or ())
-    title = TITLES[result.analysis] + f": {files}" * bool(files)
+    title = f"{view.title}: {files}" if files else view.title
     body = tag(
         "body",
         tag(
             "main",
             tag("h1", title),
-            summary.reading(result),
-            summary.introduction(result),
-            *_figures_and_tables(result, dict(drawings), tables),
+            tag("p", " ".join(view.reading()), class_="reading"),
+            tag("p", " ".join(view.introduction()), class_="quiet"),
+            *_figures_and_tables(result, dict(drawings), tables, places),
             *_closing(result),
         ),
         tag("script", Html(data), type="application/json", id="details"),
@@ -94,27 +78,29 @@ def _figure(name: str, svg: str) -> Html:
     # The names of groups repeat from one figure to the next.
     drawing = re.sub(r'<g id="[^"]*"', "<g", drawing)
     highlighted = "trees" if name in ("tree", "best-trees") else None
-    return tag("figure", Html(drawing), id=name, aria_label=FIGURE_TITLES[name], class_=highlighted)
+    return tag("figure", Html(drawing), id=name, aria_label=FIGURES[name].title, class_=highlighted)
 
 
 def _figures_and_tables(
-    result: Result, drawings: dict[str, str], tables: list[Table]
+    result: Result, drawings: dict[str, str], tables: list[Table], places: Mapping[int, int]
 ) -> Iterator[Html]:
     for table in tables:
-        names = [name for name in FIGURE_BEFORE[table.name] if name in drawings]
+        names = [name for name in drawings if table.name in FIGURES[name].tables]
         figures = [_figure(name, drawings.pop(name)) for name in names]
-        guide = f"{HOW_TO_READ} {meanings(measures_of(result))}" * (table is tables[0])
+        guide = (
+            f"{HOW_TO_READ} {meanings(result.measures)}" if places and table is tables[0] else ""
+        )
         if table.name == "clades" and figures:
             guide = f"The row that you choose is highlighted in the figure. {guide}"
         both = tag(
             "div",
             *figures,
-            table.html(MAX_ROWS, interactive=True),
+            table_html(table, MAX_ROWS, places),
             class_="beside" if names == ["tree"] else "stacked",
         )
         yield tag("section", tag("h2", table.title), both, tag("p", guide, class_="quiet"))
     for name, svg in drawings.items():
-        yield tag("section", tag("h2", FIGURE_TITLES[name]), _figure(name, svg))
+        yield tag("section", tag("h2", FIGURES[name].title), _figure(name, svg))
 
 
 def _closing(result: Result) -> Iterator[Html]:

@@ -1,6 +1,8 @@
 """The papers that a methods paragraph may cite, by the form in which it cites them."""
 
 PAPERS = {
+    "Benjamini & Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery "
+    "rate: a practical and powerful approach to multiple testing. J R Stat Soc B 57:289-300.",
     "Efron et al. 1996": "Efron B, Halloran E, Holmes S (1996). Bootstrap confidence levels for "
     "phylogenetic trees. Proc Natl Acad Sci USA 93:13429-13434.",
     "Efron & Tibshirani 1998": "Efron B, Tibshirani R (1998). The problem of regions. "
@@ -42,24 +44,4 @@ PAPERS = {
     "possibly misspecified gene trees. Proc R Soc Lond B 269:137-142.",
     "Suzuki & Shimodaira 2006": "Suzuki R, Shimodaira H (2006). Pvclust: an R package for "
     "assessing the uncertainty in hierarchical clustering. Bioinformatics 22:1540-1542.",
-}
-
-SOURCES = {
-    "bp": "Felsenstein 1985",
-    "bayes": "Rubin 1981",
-    "au": "Shimodaira 2002; Shimodaira 2008",
-    "au2": "Shimodaira 2002",
-    "si": "Shimodaira & Terada 2019",
-    "efron": "Efron et al. 1996",
-    "dbp": "Efron & Tibshirani 1998",
-    "dau": "Shimodaira 2014",
-    "tbe": "Lemoine et al. 2018",
-    "kh": "Kishino & Hasegawa 1989",
-    "wkh": "Kishino & Hasegawa 1989",
-    "sh": "Shimodaira & Hasegawa 1999",
-    "wsh": "Shimodaira & Hasegawa 1999",
-    "elw": "Strimmer & Rambaut 2002",
-    "pp": "Schwarz 1978",
-    "two_step": "Shimodaira 2004",
-    "iterated": "Shimodaira 2008",
 }

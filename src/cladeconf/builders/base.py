@@ -1,0 +1,109 @@
+"""What a tree builder is."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cladeconf.arrays import Floats, Ints
+from cladeconf.confidence.estimates import Estimates
+from cladeconf.data.alignment import Alignment
+from cladeconf.data.forest import Forest
+from cladeconf.data.tree import Tree
+from cladeconf.execution.runner import Runner
+from cladeconf.resampling.pools import PooledSums
+from cladeconf.resampling.schemes import Scheme
+
+
+class Request(NamedTuple):
+    """An alignment, where the patterns of its genes start, and the options of a builder."""
+
+    alignment: Alignment
+    scheme: Scheme
+    gene_starts: Ints | None
+    gene_names: tuple[str, ...]
+    method: str
+    model: str | None
+    bootstrap: str | None
+
+
+class Replicator(ABC):
+    """Turns weights on the patterns into trees.
+
+    Attributes
+    ----------
+    batch_size
+        How many replicates to build at once.
+    cost
+        Roughly the seconds that one replicate takes, worked out from the size of the input.
+    memory
+        The bytes that one thread needs, if that may be more than a machine has.
+    largest_scale
+        Beyond this, its trees cannot be trusted to be those of the resamples.
+    """
+
+    batch_size: int
+    cost: float
+    memory: int = 1
+    largest_scale: float = math.inf
+
+    @abstractmethod
+    def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
+        """Return a tree for each row of weights, with ties broken at random."""
+
+    def event_note(self, event: str, at_scale_one: int, in_all: int) -> str:
+        """Say how often one of its forests' events happened."""
+        return f"{event}: {at_scale_one:,} at scale 1, and {in_all:,} at all scales."
+
+
+class AdditiveReplicator(Replicator):
+    """One that needs only sums over a resample's sites, which pools give cheaply."""
+
+    pooled: PooledSums
+
+    @abstractmethod
+    def from_sums(self, rng: np.random.Generator, sums: Floats) -> Forest:
+        """Return a tree for each row of sums."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A builder that has seen the data: their tree, and what builds the trees of their resamples.
+
+    Attributes
+    ----------
+    undecided
+        Splits that some but not all of the equally good trees have, if the tree may hold one.
+    sites_per_length
+        The changes that a unit of branch length stands for, if that is not the number of sites.
+    measures
+        Those that it computes itself, for a list of splits.
+    """
+
+    replicator: Replicator
+    tree: Tree
+    score: float | None = None
+    notes: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+    undecided: frozenset[int] = frozenset()
+    sites_per_length: float | None = None
+    measures: Mapping[str, Callable[[Sequence[int]], Estimates]] = field(default_factory=dict)
+
+
+class Builder(ABC):
+    """Estimates a tree. Its forests number the ``leaves`` in their order here."""
+
+    leaves: tuple[str, ...]
+    model: str = ""
+    memory: int = 1
+
+    @abstractmethod
+    def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
+        """Fit the data. The ``wanted`` splits will be asked about, in the tree or not."""
+
+    def assess(self, fitted: Fitted, given: Tree) -> tuple[float | None, dict[str, Any]]:
+        """Return the score and the details to report with another tree than the estimated one."""
+        return None, fitted.details

@@ -1,0 +1,91 @@
+"""The one description of a table, from which the terminal and the report both print it."""
+
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cladeconf.measures import MEASURES
+from cladeconf.present.values import format_p, format_se
+from cladeconf.results.rows import Row
+
+MAX_TERMINAL_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Column:
+    """How to print one thing of each row.
+
+    Attributes
+    ----------
+    number
+        What the report sorts by. A column without it is text, and is aligned to the left.
+    brief, report_heading
+        The forms for the report, whose rows can be sorted, and open to show the rest.
+    is_main
+        Whether the terminal has room for it.
+    """
+
+    heading: str
+    cell: Callable[[Any], str]
+    number: Callable[[Any], float | None] | None = None
+    brief: Callable[[Any], str] | None = None
+    report_heading: str | None = None
+    meaning: str | None = None
+    is_main: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows in the order of display. The first column names them.
+
+    Attributes
+    ----------
+    n_main
+        How many rows the terminal would print if it had the room, if not all.
+    n_printed
+        The most that it does print. The ``rest`` is where the others are.
+    before, after
+        Lines that it prints around the table.
+    """
+
+    name: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    n_main: int | None = None
+    n_printed: int = MAX_TERMINAL_ROWS
+    rest: str = "--format tsv or json"
+    before: str = ""
+    after: str = ""
+
+
+def numeric(
+    heading: str, number: Callable[[Any], float], form: str, is_main: bool = True
+) -> Column:
+    """Return a column of numbers in a format."""
+    return Column(heading, lambda row: format(number(row), form), number, is_main=is_main)
+
+
+def measure_columns(names: Sequence[str], main: Container[str] | None = None) -> list[Column]:
+    """Return a column for each measure, and the standard error of AU or of a lone measure."""
+
+    def columns(name: str) -> list[Column]:
+        measure, is_main = MEASURES[name], main is None or name in main
+        value = Column(
+            measure.heading,
+            lambda row: format_p(row.value(name)),
+            lambda row: row[name],
+            meaning=measure.meaning,
+            is_main=is_main,
+        )
+        if name != "au" and len(names) > 1:
+            return [value]
+        error = Column(
+            "se",
+            lambda row: format_se(row.value(name)),
+            lambda row: row.value(name).se,
+            meaning=f"Monte Carlo error of {measure.heading}",
+        )
+        return [value, error]
+
+    return [column for name in names for column in columns(name)]

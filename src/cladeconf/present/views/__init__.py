@@ -1,0 +1,1 @@
+"""For each kind of result: its words, its tables and its files."""

@@ -1,0 +1,203 @@
+"""The view of a topology test."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from cladeconf.errors import name_some
+from cladeconf.formats.newick import format_newick
+from cladeconf.formats.trees import read_trees
+from cladeconf.measures import Use, defaults, heading
+from cladeconf.present.names import group_names, shorten
+from cladeconf.present.tables import MAX_TERMINAL_ROWS, Column, Table, measure_columns, numeric
+from cladeconf.present.text import paragraph
+from cladeconf.present.tsv import tsv_lines
+from cladeconf.present.values import format_p
+from cladeconf.present.views.base import SCHEME_WORDS, Files, View
+from cladeconf.results.rows import TestedCladeRow, TreeRow
+from cladeconf.results.topology import TopologyResult
+from cladeconf.wording import count_of, tree_called
+
+SEARCHED_TREE_ROWS = 5
+MAX_RESOLUTIONS, MAX_RESOLUTION_TAXA = 5, 100
+MAX_GENE_ROWS = 10
+MAIN_RIVALS, MAX_RIVALS = 4, 8
+
+Tested = TreeRow | TestedCladeRow
+
+
+class TopologyView(View[TopologyResult]):
+    title = "Topology test"
+
+    @property
+    def _all_tied(self) -> bool:
+        return not self.result.diagnostics["scales"]
+
+    def text(self) -> str:
+        if self._all_tied:
+            return paragraph(" ".join(self.reading())) + f"\n{self._resolutions()}".rstrip()
+        return super().text()
+
+    def tsv(self) -> str:
+        trees = [{"kind": "tree", **row} for row in self.result.trees]
+        return "".join(tsv_lines(trees + [{"kind": "clade", **row} for row in self.result.clades]))
+
+    def files(self) -> Files:
+        files = super().files()
+        if self.result.site_likelihoods is not None:
+            files["sites.sitelh"] = [self.result.to_sitelh()]
+        return files
+
+    def introduction(self) -> list[str]:
+        result, settings, best = self.result, self.settings, self.result.ranked_trees[0]
+        size = f"{len(result.trees):,} trees and {self.input['n_units']:,} sites"
+        genes = f" in {count_of(len(result.genes), 'gene')}" if result.genes else ""
+        called = ", ".join(filter(None, [tree_called(best.name), best.arrangement]))
+        lines = [f"Topology test of {size}{genes}. The best is {called}, lnL {result.score:.3f}."]
+        if "model" in settings:
+            model = settings["model"] + (" for each gene" if result.genes else "")
+            where = "each tree" if settings["refit"] else "the best tree"
+            lines.append(f"Model {model}, with its parameters fitted on {where}.")
+        return [
+            *lines,
+            self.resampled(SCHEME_WORDS[settings["resample"]]),
+            "A small value rejects. delta: lnL behind the best tree. se: Monte Carlo error.",
+        ]
+
+    def tables(self) -> list[Table]:
+        return [self._tree_table(), self._clade_table(), self._gene_table()]
+
+    def _columns(self, table: Use) -> list[Column]:
+        measures = self.result.measures
+        unasked = {*measures, "dbp", "dau"} == {*defaults(Use.TEST)}
+        columns = [replace(numeric("delta", lambda row: row.delta, ".2f"), report_heading="ΔlnL")]
+        columns += measure_columns(measures, defaults(table) if unasked else None)
+        if self.result.deciding_measure:
+            columns.append(Column("verdict", self._verdict))
+        return columns
+
+    def _verdict(self, row: Tested) -> str:
+        shared = isinstance(row, TestedCladeRow) and len(row.trees) == len(self.result.trees)
+        return "in every tree" if shared else self.result.verdict(row)
+
+    def _tree_table(self) -> Table:
+        searched = self.result.tests_named_clades
+        label = Column(
+            "tree",
+            lambda row: f"{row.name} {row.arrangement or ''}".rstrip(),
+            brief=lambda row: f"{shorten(row.name)} {row.arrangement or ''}".rstrip(),
+        )
+        return Table(
+            "trees",
+            "The trees that the searches found" if searched else "Trees",
+            [label, *self._columns(Use.TREE_TABLE)],
+            self.result.ranked_trees,
+            n_printed=SEARCHED_TREE_ROWS if searched else MAX_TERMINAL_ROWS,
+            after=self._resolutions(),
+        )
+
+    def _resolutions(self) -> str:
+        rows, lines = [row for row in self.result.ranked_trees if row.constraint], []
+        for row in rows[:MAX_RESOLUTIONS]:
+            [tree] = read_trees(str(row.topology))
+            bare = replace(tree, lengths=np.full(tree.n_nodes, np.nan))
+            shape = "See 'topology' in --format tsv or json."
+            if len(tree.taxa) <= MAX_RESOLUTION_TAXA:
+                shape = format_newick(bare, separator=", ")
+            lines.append(f"The best resolution of {tree_called(row.name)}, which was tested:")
+            lines.append(paragraph(f"  {shape}", "  "))
+        if (rest := len(rows) - MAX_RESOLUTIONS) > 0:
+            lines.append(f"... and {rest:,} more, as 'topology' in --format tsv or json.")
+        return "\n".join(["", *lines]) if lines else ""
+
+    def _clade_table(self) -> Table:
+        result, n_contested = self.result, len(self.result.contested_clades)
+        rows = sorted(result.clades, key=lambda r: (len(r.trees) == len(result.trees), r.delta))
+        label = Column(
+            "clade",
+            lambda row: f"{', '.join(row.members)} [in {name_some(row.trees, 3)}]",
+            brief=lambda row: self._clade_names[id(row)],
+        )
+        shared = len(rows) - n_contested
+        after = f"Not testable, being in every tree: {count_of(shared, 'clade')}." if shared else ""
+        columns = [label, *self._columns(Use.CLADE_TABLE)]
+        return Table("clades", "Clades", columns, rows, n_contested, after=after)
+
+    def _gene_table(self) -> Table:
+        trees = self.result.trees
+        best, *rivals = sorted(range(len(trees)), key=lambda place: trees[place].delta)
+        main = rivals[:MAIN_RIVALS]
+
+        def lead(rival: int) -> Column:
+            title = f"over {shorten(trees[rival].name, 25)}"
+            return numeric(title, lambda gene: gene.delta[rival], "+.2f", is_main=rival in main)
+
+        columns = [
+            Column("gene", lambda gene: gene.name, brief=lambda gene: shorten(gene.name)),
+            Column("its best tree", lambda gene: shorten(gene.best), is_main=False),
+            numeric("sites", lambda gene: gene.n_sites, ","),
+            *map(lead, rivals[:MAX_RIVALS]),
+        ]
+        rows = sorted(self.result.genes, key=lambda gene: -max(abs(gene.delta[r]) for r in main))
+        title = f"The lead in lnL that each gene gives {tree_called(trees[best].name)}"
+        return Table(
+            "genes", title, columns, rows, None, MAX_GENE_ROWS, "JSON and --out", f"{title}:"
+        )
+
+    def reading(self) -> list[str]:
+        result, level = self.result, self.settings["level"]
+        if self._all_tied:
+            return [
+                f"The {len(result.trees)} trees have the same site likelihoods (lnL "
+                f"{result.score:.3f}): they are identical, or differ only by branches of no "
+                "length. The data cannot tell them apart, and none is rejected."
+            ]
+        if (measure := result.deciding_measure) is None:
+            return ["None of these measures is a test; add au to --measures for a verdict."]
+        if result.trees[0][measure] is None:
+            return [f"{heading(measure)} cannot be computed, so no tree is rejected."]
+        if result.tests_named_clades:
+            found = "; ".join(
+                f"{self._called(row)} is "
+                f"{result.verdict(row).replace('kept', 'neither rejected nor supported')} "
+                f"({heading(measure)} {format_p(row.value(measure))})"
+                for row in result.clades
+            )
+            return [f"At {level * 100:g}%, {found}.", *self._second_opinion(level, result.clades)]
+        kept = [row.name for row in result.ranked_trees if not row.rejected]
+        rejected = len(result.trees) - len(kept)
+        reading = [
+            f"At {level * 100:g}%, {rejected} of {len(result.trees)} trees "
+            f"{'is' if rejected == 1 else 'are'} rejected by {heading(measure)}.",
+            f"The {100 - level * 100:g}% confidence set is: {name_some(kept, 20)}.",
+        ]
+        if verdicts := list(map(result.verdict, result.contested_clades)):
+            reading.append(
+                f"Of the {count_of(len(verdicts), 'clade')} on which the trees differ, the data "
+                f"support {verdicts.count('supported')} and reject {verdicts.count('rejected')}."
+            )
+        return reading + self._second_opinion(level, result.hypothesis_rows)
+
+    def _second_opinion(self, level: float, rows: Sequence[Tested]) -> list[str]:
+        disputed = []
+        for row in rows:
+            au, dau = row.value("au"), row.value("dau")
+            differ = au.is_below(level) != dau.is_below(level)
+            if isinstance(row, TestedCladeRow):
+                differ |= au.reaches(1 - level) != dau.reaches(1 - level)
+            if differ and None not in (au.p, dau.p):
+                disputed.append(f"{self._called(row)} (AU {format_p(au)}, DAU {format_p(dau)})")
+        warning = f"AU and DAU fall on different sides of the level for {name_some(disputed)}"
+        return [f"{warning}, so take that as undecided."] if disputed else []
+
+    @cached_property
+    def _clade_names(self) -> dict[int, str]:
+        names = group_names([row.members for row in self.result.clades])
+        return dict(zip(map(id, self.result.clades), names, strict=True))
+
+    def _called(self, row: Tested) -> str:
+        if isinstance(row, TreeRow):
+            return tree_called(row.name)
+        return f"the clade of {self._clade_names[id(row)]}"

@@ -1,0 +1,11 @@
+"""Small phrases that messages and results share."""
+
+
+def count_of(number: int, noun: str) -> str:
+    """Return a number with its noun."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tree_called(name: str) -> str:
+    """Return a tree's name as a sentence uses it."""
+    return name if "tree" in name.lower() else f"tree {name}"
