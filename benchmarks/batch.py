@@ -24,6 +24,7 @@ from cladeconf.data.consensus import tree_of
 from cladeconf.data.splits import TaxonSet
 from cladeconf.execution.dask_cluster import DaskWorkers
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.formats.trees import read_trees
@@ -126,7 +127,7 @@ def cluster(scratch):
         workers, count = DaskWorkers(client), 2000
         workers.task_seconds = 0
         before = client.run_on_scheduler(time.thread_time), time.process_time()
-        list(Runner(1, workers=workers).map("nothing", nothing, range(count)))
+        list(Runner(1, workers=workers).map(Stage.RESAMPLING, nothing, range(count)))
         # The scheduler and the client are both threads of this process.
         in_scheduler = client.run_on_scheduler(time.thread_time) - before[0]
         in_both = time.process_time() - before[1]

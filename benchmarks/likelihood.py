@@ -87,7 +87,7 @@ def search(path, threads):
         alignment = read_alignment(path)
         data = ModelledAlignment(alignment, parse_model(None, alignment.data_type))
         with running(1, threads, None) as runner:
-            found.append(Search(data).run(runner, "search").best.lnl)
+            found.append(Search(data).run(runner).best.lnl)
 
     return time_call(once, repeats=2), found[0]
 

@@ -178,11 +178,11 @@ def test_the_search_finds_the_best_of_all_trees_under_any_constraint(seed):
     fits = [fit for fit, _ in fit_topologies(data, trees, runner, refit=False)]
     assert len({fit.topology for fit in fits}) == 105
     best = max(fits, key=lambda fit: fit.lnl)
-    assert Search(data).run(runner, "").best.lnl == pytest.approx(best.lnl, abs=0.02)
+    assert Search(data).run(runner).best.lnl == pytest.approx(best.lnl, abs=0.02)
     for split in sorted({split for tree in trees for split in tree})[::3]:
         held = split in best.branches
         search = Search(data, forbidden=split) if held else Search(data, [split])
-        found = search.run(runner, "", best).best
+        found = search.run(runner, best).best
         assert (split in found.branches) != held
         expected = max(fit.lnl for fit in fits if (split in fit.branches) != held)
         assert found.lnl > expected - 0.02
@@ -196,7 +196,7 @@ def test_a_moves_leads_are_those_of_its_tree():
     engine.smooth(1e-6)
     centre = engine.fit()
     around = Neighbourhood(data, centre)
-    around.add(around.tree.interchanges(), Runner(1), "")
+    around.add(around.tree.interchanges(), Runner(1))
     assert len(around.moves) == 2
     for move, gain in zip(around.moves, around.gains, strict=True):
         other = engine_at(data, dict.fromkeys(move.on(centre.topology), 0.1))
@@ -210,4 +210,4 @@ def test_a_moves_leads_are_those_of_its_tree():
 def test_the_search_reaches_the_best_known_likelihood(shared, name, lnl, seeds):
     search = Search(data_of(shared / "data/alignments" / name))
     for seed in range(seeds):
-        assert search.run(Runner(seed, 2), "").best.lnl > lnl - 0.1
+        assert search.run(Runner(seed, 2)).best.lnl > lnl - 0.1

@@ -17,6 +17,7 @@ import cladeconf
 from cladeconf.execution import checkpoint, records
 from cladeconf.execution.checkpoint import FILE_NAME, Checkpoint, Folder
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from tests.genes import ALIGNMENT, SITELH, Stopped, run, stop_after, write_likelihoods
 
 TABLE = np.random.default_rng(0).normal(size=(40, 6))
@@ -170,7 +171,7 @@ def test_blocks_of_other_work_are_not_taken(tmp_path):
         saved = Checkpoint(Folder(tmp_path), {}, 1, drawn=False)
         runner = Runner(1, checkpoint=saved)
         works = (partial(lambda offset, _, item: offset + item, offset) for offset in offsets)
-        found = [list(runner.map("stage", work, [1, 2])) for work in works]
+        found = [list(runner.map(Stage.RESAMPLING, work, [1, 2])) for work in works]
         saved.close()
         return found
 

@@ -16,6 +16,7 @@ from cladeconf.execution import dask_cluster, packing
 from cladeconf.execution.executors import ExecutorWorkers
 from cladeconf.execution.processes import Processes
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from tests.genes import ALIGNMENT, SITELH, run, write_likelihoods
 
 distributed = pytest.importorskip("distributed")
@@ -67,7 +68,9 @@ def test_data_cross_to_each_worker_once(cluster):
 
     data, workers = np.arange(2.0**17), dask_cluster.DaskWorkers(client)
     for stage in range(3):
-        found = Runner(1, workers=workers).map("s", partial(work, data, stage), range(30))
+        found = Runner(1, workers=workers).map(
+            Stage.RESAMPLING, partial(work, data, stage), range(30)
+        )
         assert list(found) == list(range(stage, stage + 30))
         client.amm.run_once()  # Dask drops the copies of data that no task is waiting for.
     logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log)).values()
@@ -142,4 +145,4 @@ def test_a_process_that_dies_is_reported():
     with Processes(1) as executor:
         runner = Runner(1, workers=ExecutorWorkers(executor, 1))
         with pytest.raises(cladeconf.InputError, match=r"A worker has stopped.* status was 7"):
-            list(runner.map("stage", lambda rng, status: os._exit(status), [7, 7]))
+            list(runner.map(Stage.RESAMPLING, lambda rng, status: os._exit(status), [7, 7]))

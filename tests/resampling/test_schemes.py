@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from cladeconf.execution.runner import Runner, block_sizes
+from cladeconf.execution.stages import Stage
 from cladeconf.options import Resample
 from cladeconf.resampling.pools import PooledSums
 from cladeconf.resampling.schemes import Scheme
@@ -71,5 +72,5 @@ def test_blocks_come_back_in_order_on_any_threads():
 
     sizes = block_sizes(103, 10)
     assert (sum(sizes), max(sizes), len(sizes)) == (103, 10, 11)
-    runs = [list(Runner(7, threads).map("stage", work, sizes)) for threads in (1, 3)]
-    assert runs[0] == runs[1] != list(Runner(7).map("another", work, sizes))
+    runs = [list(Runner(7, threads).map(Stage.RESAMPLING, work, sizes)) for threads in (1, 3)]
+    assert runs[0] == runs[1] != list(Runner(7).map(Stage.POSTERIOR, work, sizes))

@@ -21,6 +21,7 @@ from cladeconf.confidence.projected import Projection
 from cladeconf.confidence.two_step import two_step
 from cladeconf.errors import InputError
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.resampling.problem import Problem, enough_answers, tally_posterior, tally_scales
 from cladeconf.results.rows import NOTE_SEPARATOR
 
@@ -83,7 +84,7 @@ class Bootstrap:
     @cached_property
     def projections(self) -> list[Projection]:
         """The data's projection on each far side; none if the problem has no normal form."""
-        rng, projections = self.runner.rng("projection"), []
+        rng, projections = self.runner.rng(Stage.PROJECTING), []
         for hypothesis, inside in enumerate(self.inside):
             if region := self.problem.region(hypothesis):
                 origin = np.zeros((1, self.problem.dimension))

@@ -11,6 +11,7 @@ from cladeconf.builders.base import AdditiveReplicator, Builder, Fitted, Replica
 from cladeconf.data.forest import Forest
 from cladeconf.data.topology import to_forest_row, to_tree
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.formats.substitution import parse_model
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.neighbourhood import Neighbourhood
@@ -31,11 +32,11 @@ class LikelihoodTrees(Builder):
         self.leaves, self.model, self.memory = data.taxa.names, str(data.model), data.memory
 
     def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
-        data, found = self.data, self.search.run(runner, "search")
+        data, found = self.data, self.search.run(runner)
         replicator: Replicator
         if self.scheme is None:
             around = Neighbourhood(data, found.best)
-            walk_plateaus(around, runner, "plateaus")
+            walk_plateaus(around, runner)
             replicator = SearchedTrees(self.search, found.best.values)
         else:
             around = self._rivals(found, wanted, self.scheme, runner)
@@ -60,13 +61,13 @@ class LikelihoodTrees(Builder):
         absent = [split for split in wanted if split not in found.best.branches]
         seeds = [
             *(fit.topology for fit in found.optima),
-            *runner.map("replicate searches", climb, REPLICATE_SCALES),
-            *runner.map("given clades", partial(_holding, self.data, found.best), absent),
+            *runner.map(Stage.NEARBY, climb, REPLICATE_SCALES),
+            *runner.map(Stage.CLADES, partial(_holding, self.data, found.best), absent),
         ]
         passes = count(1)
         while best:
             around = Neighbourhood(self.data, best)
-            explore(around, seeds, scheme, runner, f"rival trees {next(passes)}")
+            explore(around, seeds, scheme, runner.within(Stage.RIVALS, next(passes)))
             best = self.search.fused(around)
         return around
 

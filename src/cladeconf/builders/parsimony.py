@@ -15,6 +15,7 @@ from cladeconf.data.topology import Branches, Constraints, to_tree
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.jit import new_stream
 from cladeconf.parsimony import search
 from cladeconf.parsimony.blocks import BITS
@@ -69,7 +70,7 @@ class ParsimonyTrees(Builder, Replicator):
         affordable = RATCHET_SECONDS / (2 * self.cost)  # A cycle is two searches.
         n_searches = int(np.clip(affordable // MOST_CYCLES, 2, MOST_SEARCHES))
         n_cycles = int(min(affordable / n_searches, MOST_CYCLES))
-        searches = list(runner.map("parsimony ratchet", self._ratchet, [n_cycles] * n_searches))
+        searches = list(runner.map(Stage.RATCHET, self._ratchet, [n_cycles] * n_searches))
         found = reduce(Shortest.pooled, searches)
         n_hits = sum(each.length == found.length for each in searches)
         notes = [] if self.patterns.n_informative else [NO_INFORMATION]

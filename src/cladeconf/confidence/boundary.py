@@ -11,6 +11,7 @@ import numpy as np
 
 from cladeconf.arrays import Bools, Floats, Ints
 from cladeconf.execution.runner import Runner, block_sizes
+from cladeconf.execution.stages import Stage
 from cladeconf.regions import Polyhedron
 from cladeconf.resampling.problem import Problem
 
@@ -113,7 +114,9 @@ def survey_far_sides(
             break
         sizes = block_sizes(replicates if scale == 1 else replicates // 4, problem.batch_size)
         work = partial(_survey_block, problem, inside, missing, scale)
-        for block in runner.map(f"finding boundaries at scale {scale:g}", work, sizes):
+        for block in runner.within(Stage.BOUNDARIES, round(scale)).map(
+            Stage.RESAMPLING, work, sizes
+        ):
             for hypothesis, *found in block:
                 part = Survey(FarSide(problem, hypothesis, bool(inside[hypothesis])), *found)
                 whole = surveys.setdefault(hypothesis, part)

@@ -17,6 +17,7 @@ from cladeconf.confidence.estimates import (
     normal_density,
 )
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.resampling.problem import Problem, Sampler, Tally, enough_answers
 
 MIN_SECOND_LEVEL = 2000
@@ -64,7 +65,7 @@ def efron(
         for h, survey in surveys.items()
     ]
     found = np.full((len(inside), 4), np.nan)
-    second_levels = runner.map("Efron's correction", partial(_second_level, acceleration), jobs)
+    second_levels = runner.map(Stage.EFRON, partial(_second_level, acceleration), jobs)
     for hypothesis, values in zip(surveys, second_levels, strict=True):
         found[hypothesis] = values
     z0, z0_variance, a, a_variance = found.T

@@ -12,6 +12,7 @@ from cladeconf.confidence.boundary import FarSide, Survey, project, survey_far_s
 from cladeconf.confidence.double import INNER_SCALES, N_BATCHES
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.resampling.problem import Problem, Tally, enough_answers
 
 OUTER_SHARE = 0.2
@@ -35,7 +36,7 @@ def nested_bootstrap(
     scales = INNER_SCALES if "dau" in measures else np.ones(1)
     prepare = partial(_prepare, scales, most, "dbp" in measures)
     prepared = dict(
-        zip(surveys, runner.map("projecting", prepare, list(surveys.values())), strict=True)
+        zip(surveys, runner.map(Stage.PROJECTING, prepare, list(surveys.values())), strict=True)
     )
 
     shares = np.full((len(inside), N_BATCHES, len(INNER_SCALES)), np.nan)
@@ -46,7 +47,7 @@ def nested_bootstrap(
         for _ in range(N_BATCHES)
     ]
     work = partial(_batch, double.outer_replicates(plain.size, OUTER_SHARE), most)
-    for number, values in enumerate(runner.map("double bootstrap", work, jobs)):
+    for number, values in enumerate(runner.map(Stage.DOUBLE, work, jobs)):
         side, _, usable = jobs[number]
         shares[side.hypothesis, number % N_BATCHES, np.isin(INNER_SCALES, usable)] = values
 

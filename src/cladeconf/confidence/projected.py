@@ -17,6 +17,7 @@ from cladeconf.confidence import double
 from cladeconf.confidence.double import FLOOR, INNER_SCALES, N_BATCHES
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.execution.runner import Runner, block_sizes
+from cladeconf.execution.stages import Stage
 from cladeconf.jit import vector_kernel
 from cladeconf.regions.base import Region, steps_into
 
@@ -174,9 +175,9 @@ def double_bootstrap(
     projections: Sequence[Projection], replicates: int, runner: Runner
 ) -> dict[str, Estimates]:
     """Return DBP and DAU."""
-    noises = [_inner_noise(runner.rng("inner", b), projections[0]) for b in range(N_BATCHES)]
+    noises = [_inner_noise(runner.rng(Stage.INNER, b), projections[0]) for b in range(N_BATCHES)]
     work = partial(_double_batches, double.outer_replicates(replicates, OUTER_SHARE), noises)
-    return double.double_estimates(list(runner.map("double bootstrap", work, projections)))
+    return double.double_estimates(list(runner.map(Stage.DOUBLE, work, projections)))
 
 
 def _from_batches(batches: Floats) -> Estimates:
@@ -186,7 +187,7 @@ def _from_batches(batches: Floats) -> Estimates:
 
 
 def _batch_table(
-    stage: str,
+    stage: Stage,
     work: "partial[float]",
     projections: Sequence[Projection],
     n_batches: int,
@@ -200,7 +201,7 @@ def by_distance(projections: Sequence[Projection], replicates: int, runner: Runn
     """Return the chance, at the projection, of lying as far from the region as the data do."""
     n_batches = max(32, replicates // LARGEST_BATCH)
     work = partial(_distance_batch, max(2, replicates // n_batches))
-    return _batch_table("distances", work, projections, n_batches, runner)
+    return _batch_table(Stage.DISTANCES, work, projections, n_batches, runner)
 
 
 def _distance_batch(count: int, rng: np.random.Generator, projection: Projection) -> float:
@@ -212,7 +213,7 @@ def _distance_batch(count: int, rng: np.random.Generator, projection: Projection
 def iterated(projections: Sequence[Projection], replicates: int, runner: Runner) -> Estimates:
     """Return the third level of bootstrap iteration, which calibrates DBP as DBP does BP."""
     work = partial(_iterated_batch, double.outer_replicates(replicates, ITERATED_SHARE))
-    return _batch_table("bootstrap iteration", work, projections, 2 * N_BATCHES, runner)
+    return _batch_table(Stage.ITERATION, work, projections, 2 * N_BATCHES, runner)
 
 
 def _iterated_batch(count: int, rng: np.random.Generator, projection: Projection) -> float:

@@ -15,6 +15,7 @@ from cladeconf.confidence import probit
 from cladeconf.confidence.estimates import Estimates, binomial_bound
 from cladeconf.confidence.probit import Counts
 from cladeconf.execution.runner import Runner, block_sizes
+from cladeconf.execution.stages import Stage
 from cladeconf.resampling.problem import Problem, Tally, add_up, enough_answers
 
 FIRST_SCALES = 10 / np.array([3, 6, 10, 15, 21])
@@ -30,7 +31,7 @@ def two_step(problem: Problem, replicates: int, runner: Runner) -> Estimates:
     )
     cells = np.array([(first, second) for first in firsts for second in (0, *seconds)])
     sizes = block_sizes(replicates, problem.batch_size)
-    tallies = add_up(runner.map("two-step bootstrap", partial(_block, problem, cells), sizes))
+    tallies = add_up(runner.map(Stage.TWO_STEP, partial(_block, problem, cells), sizes))
     if not all(enough_answers(tally.size, replicates) for tally in tallies):
         return Estimates.missing(len(tallies[0].hits), Caveat.FAILS_IN_TWO_STEPS)
     return fit_two_step(cells, Counts.of(tallies))

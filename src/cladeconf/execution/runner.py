@@ -1,7 +1,6 @@
 """Seeded blocks of work."""
 
 import hashlib
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +12,7 @@ import numpy as np
 from cladeconf.execution.checkpoint import KEY_BYTES, Checkpoint
 from cladeconf.execution.digests import structure_digest
 from cladeconf.execution.dispatch import Done, Threads, Workers, in_order
+from cladeconf.execution.stages import Stage
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -30,6 +30,8 @@ class Runner:
     ----------
     workers
         Those that take the place of the threads.
+    key, label
+        Of the stages that it is `within`: for streams and checkpoints, and for progress.
     """
 
     seed: int
@@ -37,19 +39,25 @@ class Runner:
     progress: Progress | None = None
     workers: Workers | None = None
     checkpoint: Checkpoint | None = None
+    key: str = ""
+    label: str = ""
 
-    def about(self, *subject: int) -> "Runner":
-        """Return a runner with streams of its own for a subject, wherever that comes in a list."""
-        digest = hashlib.sha256(b",".join(b"%x" % number for number in (self.seed, *subject)))
-        return replace(self, seed=int.from_bytes(digest.digest()[:8]))
+    def within(self, stage: Stage, number: int = 0, subject: Sequence[int] = ()) -> "Runner":
+        """Return the runner of a stage's inner steps, which has streams of its own.
 
-    def rng(self, stage: str, block: int = 0) -> np.random.Generator:
+        They differ with the ``number`` of a round, and with the splits that are the ``subject``.
+        """
+        label = f"{stage.value} {number}" if number else stage.value
+        key = ",".join([stage.name, *(f"{part:x}" for part in (number, *subject))])
+        return replace(self, key=f"{self.key}{key}/", label=f"{self.label}{label}, ")
+
+    def rng(self, stage: Stage, block: int = 0) -> np.random.Generator:
         """Return the stream of one block."""
-        return _stream(self.seed, stage, block)
+        return _stream(self.seed, self.key + stage.name, block)
 
     def map(
         self,
-        stage: str,
+        stage: Stage,
         work: Callable[[np.random.Generator, Item], Outcome],
         items: Sequence[Item],
     ) -> Iterator[Outcome]:
@@ -57,13 +65,13 @@ class Runner:
 
         The work and the items must pickle, and the outcomes be such as `records` can save.
         """
-        jobs = zip(self._keys(stage, work, items), enumerate(items), strict=False)
-        seeded = partial(_run_block, work, self.seed, stage)
+        jobs = zip(self._keys(self.key + stage.name, work, items), enumerate(items), strict=False)
+        seeded = partial(_run_block, work, self.seed, self.key + stage.name)
         yield from self.run(stage, seeded, jobs, len(items), self._save)
 
     def run(
         self,
-        stage: str,
+        stage: Stage,
         work: Callable[[Item], Outcome],
         jobs: Iterable[tuple[bytes, Item]],
         n_jobs: int,
@@ -85,13 +93,13 @@ class Runner:
         for count, outcome in enumerate(outcomes, start=1):
             # What a checkpoint gives at once says nothing of the time that is left.
             if self.progress and begun:
-                self.progress(stage, count, n_jobs)
+                self.progress(self.label + stage.value, count, n_jobs)
             yield outcome
 
-    def _keys(self, stage: str, work: object, items: Sequence[object]) -> Iterator[bytes]:
+    def _keys(self, key: str, work: object, items: Sequence[object]) -> Iterator[bytes]:
         if not self.checkpoint:
             return repeat(b"")
-        whole = structure_digest((next(self.checkpoint.stages), stage, work, items))
+        whole = structure_digest((next(self.checkpoint.stages), key, work, items))
         digests = (hashlib.sha256(whole + b"%d" % block) for block in range(len(items)))
         return (digest.digest()[:KEY_BYTES] for digest in digests)
 
@@ -100,18 +108,18 @@ class Runner:
             self.checkpoint.save(key, done.outcome, done.seconds)
 
 
-def _stream(seed: int, stage: str, block: int) -> np.random.Generator:
-    key = (zlib.crc32(stage.encode()), block)
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+def _stream(seed: int, key: str, block: int) -> np.random.Generator:
+    digest = int.from_bytes(hashlib.sha256(key.encode()).digest()[:16])
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(digest, block)))
 
 
 def _run_block(
     work: Callable[[np.random.Generator, Item], Outcome],
     seed: int,
-    stage: str,
+    key: str,
     job: tuple[int, Item],
 ) -> Outcome:
-    return work(_stream(seed, stage, job[0]), job[1])
+    return work(_stream(seed, key, job[0]), job[1])
 
 
 def block_sizes(total: int, largest: int) -> list[int]:

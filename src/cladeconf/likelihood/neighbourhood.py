@@ -9,6 +9,7 @@ import numpy as np
 from cladeconf.arrays import Bools, Floats
 from cladeconf.data.rearrangements import Links, Move, MoveTable, Rearrangements
 from cladeconf.execution.runner import Runner, blocks_of
+from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.engine import Engine
 
@@ -32,20 +33,22 @@ class Neighbourhood:
         self.links: list[Links] = []
         self.leads: Floats = np.empty((0, len(data.counts)), dtype=np.float32)
 
-    def add(self, moves: Iterable[Move], runner: Runner, stage: str) -> None:
+    def add(self, moves: Iterable[Move], runner: Runner) -> None:
         """Fit those of some moves that are new."""
         # Moves in one place follow each other, and so share most partial likelihoods.
         new = sorted({*moves} - {*self.moves}, key=lambda move: [*map(sorted, move)])
         blocks = blocks_of(new, MOVES_PER_BLOCK)
-        fitted = list(runner.map(stage, partial(_fit, self.data, self.centre, self.tree), blocks))
+        fitted = list(
+            runner.map(Stage.MOVES, partial(_fit, self.data, self.centre, self.tree), blocks)
+        )
         # New lists, so that a shallow copy can be extended without changing the original.
         self.moves = self.moves + new
         self.links = self.links + [each for links, _ in fitted for each in links]
         self.leads = np.concatenate([self.leads, *(leads for _, leads in fitted)])
 
-    def add_trees(self, trees: Iterable[frozenset[int]], runner: Runner, stage: str) -> None:
+    def add_trees(self, trees: Iterable[frozenset[int]], runner: Runner) -> None:
         """Fit the moves that lead to other binary trees."""
-        self.add((move for tree in {*trees} for move in self.tree.moves_to(tree)), runner, stage)
+        self.add((move for tree in {*trees} for move in self.tree.moves_to(tree)), runner)
 
     def keep(self, places: Sequence[int]) -> None:
         """Drop all moves but some."""

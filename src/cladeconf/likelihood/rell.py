@@ -13,6 +13,7 @@ from cladeconf.arrays import Bools, Floats, Ints
 from cladeconf.data.forest import Forest
 from cladeconf.data.rearrangements import Move, best_combinations, combine
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.neighbourhood import Neighbourhood
 from cladeconf.likelihood.ties import walk_plateaus
 from cladeconf.resampling.pools import PooledSums
@@ -54,15 +55,11 @@ class Rell:
 
 
 def explore(
-    around: Neighbourhood,
-    seeds: Iterable[frozenset[int]],
-    scheme: Scheme,
-    runner: Runner,
-    stage: str,
+    around: Neighbourhood, seeds: Iterable[frozenset[int]], scheme: Scheme, runner: Runner
 ) -> None:
     """Find the moves that replicates favour, by going on from those that pilot replicates take."""
-    walk_plateaus(around, runner, f"{stage}, plateaus")
-    around.add_trees(seeds, runner, f"{stage}, visited")
+    walk_plateaus(around, runner)
+    around.add_trees(seeds, runner)
     kept, extended, data = set(around.moves), set[Move](), around.data
     per_round = min(
         MOVES_PER_TAXON * max(len(data.taxa), 30),
@@ -70,7 +67,9 @@ def explore(
     )
     for number in range(1, MOST_ROUNDS + 2):
         pilots = partial(_wins, Rell(around, scheme))
-        wins = np.sum([*runner.map(f"{stage}, pilot {number}", pilots, range(2))], axis=0)
+        wins = np.sum(
+            [*runner.within(Stage.ROUND, number).map(Stage.PILOT, pilots, range(2))], axis=0
+        )
         kept.update(around.moves[place] for place in np.flatnonzero(wins))
         known, new = set(around.moves), set[Move]()
         for place in np.argsort(-wins, kind="stable")[: np.count_nonzero(wins >= PROMISING)]:
@@ -80,7 +79,7 @@ def explore(
                 new |= {*around.tree.interchanges(move)} - known
         if not new:
             break
-        around.add(new, runner, f"{stage}, round {number}")
+        around.add(new, runner)
     around.keep([place for place, move in enumerate(around.moves) if move in kept])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from cladeconf.data.rearrangements import Move
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.neighbourhood import Neighbourhood
 from cladeconf.likelihood.rell import Rell, explore
@@ -30,10 +31,10 @@ def for_and_against(
     random numbers are its own too, so they are the same whichever other splits are listed.
     """
     free = Search(data)
-    found = free.run(runner, "search")
-    seeds = _seeds(free, found, scheme, runner, "search")
+    found = free.run(runner)
+    seeds = _seeds(free, found, scheme, runner)
     shared = Neighbourhood(data, found.best)
-    explore(shared, seeds, scheme, runner, "rival trees")
+    explore(shared, seeds, scheme, runner.within(Stage.RIVALS))
     # A climb finds a single NNI by itself.
     far = (shared.moves[place] for place in np.argsort(-shared.gains, kind="stable"))
     runners_up = [move.on(found.best.topology) for move in far if len(move.added) > 1][:CLIMBS]
@@ -41,26 +42,31 @@ def for_and_against(
     for split in splits:
         has_it = split in found.best.branches
         search = Search(data, forbidden=split) if has_it else Search(data, [split])
-        own = runner.about(split)
-        searches.append(search.run(own, "clade", found.best, runners_up))
-        own_seeds.append(_seeds(search, searches[-1], scheme, own, "clade"))
+        own = runner.within(Stage.CLADES, subject=[split])
+        searches.append(search.run(own, found.best, runners_up))
+        own_seeds.append(_seeds(search, searches[-1], scheme, own))
     best = max((each.best for each in searches), key=lambda fit: fit.lnl)
     if best.lnl > found.best.lnl + SAME:
         shared = Neighbourhood(data, best)
-        explore(shared, seeds, scheme, runner, "rival trees")
+        explore(shared, seeds, scheme, runner.within(Stage.RIVALS))
     contenders = [
-        _contenders(copy(shared), split, side.best, trees, scheme, runner.about(split))
+        _contenders(
+            copy(shared),
+            split,
+            side.best,
+            trees,
+            scheme,
+            runner.within(Stage.CLADES, subject=[split]),
+        )
         for split, side, trees in zip(splits, searches[1:], own_seeds, strict=True)
     ]
     return shared.centre, contenders, searches
 
 
-def _seeds(
-    search: Search, found: Found, scheme: Scheme, runner: Runner, stage: str
-) -> list[frozenset[int]]:
+def _seeds(search: Search, found: Found, scheme: Scheme, runner: Runner) -> list[frozenset[int]]:
     """Return the trees at which a search's climbs ended, and those of climbs on resamples."""
     climb = partial(search.nearby, found.best, scheme)
-    nearby = runner.map(f"{stage}, replicate searches", climb, REPLICATE_SCALES)
+    nearby = runner.map(Stage.NEARBY, climb, REPLICATE_SCALES)
     return [found.best.topology, *(fit.topology for fit in found.optima), *nearby]
 
 
@@ -77,16 +83,16 @@ def _contenders(
     Changes to the best tree in other regions are left out. They say nothing of the split, and would
     favour the side that happened to have more of them.
     """
-    best, stage = around.centre, "clade, rival trees"
-    around.add_trees(seeds, runner, stage)
+    best = around.centre
+    around.add_trees(seeds, runner)
     leading = _across(around, split)[:LEADING_MOVES]
-    around.add((move for each in leading for move in around.tree.interchanges(each)), runner, stage)
+    around.add((move for each in leading for move in around.tree.interchanges(each)), runner)
     across, gains = _across(around, split), dict(zip(around.moves, around.gains, strict=True))
     leading = [max(across, key=gains.__getitem__), *across[:LEADING_MOVES]]
     trees = [best.topology, *(move.on(best.topology) for move in leading)]
     if side.lnl > best.lnl + gains[leading[0]] + NEEDED_ELSEWHERE:
         trees.append(side.topology)
-    trees += _local_winners(around, leading, scheme, runner.rng(stage))
+    trees += _local_winners(around, leading, scheme, runner.rng(Stage.PILOT))
     return list(dict.fromkeys(trees))
 
 
@@ -133,12 +139,12 @@ def arranged(
     """Return the best tree in which each group is a clade, each arrangement's, and the search."""
     taxa = data.taxa
     own = [taxa.split(group) for group in groups if not taxa.is_trivial(group)]
-    found = Search(data, own).run(runner, "search")
+    found = Search(data, own).run(runner)
     required = [
         sorted({*own, *(taxa.split(clade) for clade in clades if not taxa.is_trivial(clade))})
         for clades in arrangements(groups)
     ]
-    fits = list(runner.map("arrangements", partial(_best_with, data, found.best), required))
+    fits = list(runner.map(Stage.ARRANGEMENTS, partial(_best_with, data, found.best), required))
     return max(fits, key=lambda fit: fit.lnl), [fit.topology for fit in fits], found
 
 
@@ -150,7 +156,9 @@ def resolved(
     like = None
     for constraint in sorted(set(constraints), key=sorted):
         splits = sorted(constraint)
-        found[constraint] = Search(data, splits).run(runner.about(*splits), "resolving", like)
+        found[constraint] = Search(data, splits).run(
+            runner.within(Stage.RESOLVING, subject=splits), like
+        )
         like = max((each.best for each in found.values()), key=lambda fit: fit.lnl)
     return found
 

@@ -16,6 +16,7 @@ from cladeconf.data.consensus import compatible
 from cladeconf.data.rearrangements import Rearrangements, best_combinations
 from cladeconf.data.topology import Constraints, obeys, to_branches, to_slots
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.engine import Engine
 from cladeconf.likelihood.model_fitting import fit_model
@@ -69,34 +70,30 @@ class Search:
         return Starts(self.data.alignment)
 
     def run(
-        self,
-        runner: Runner,
-        stage: str,
-        like: Fit | None = None,
-        others: Sequence[frozenset[int]] = (),
+        self, runner: Runner, like: Fit | None = None, others: Sequence[frozenset[int]] = ()
     ) -> Found:
         """Search. ``like`` and the ``others`` are good trees that need not obey the constraints."""
+        runner = runner.within(Stage.SEARCH)
         if like is None:
-            engine = self._started(self.parsimony.short_tree(runner.rng(stage), self.data.counts))
+            start = self.parsimony.short_tree(runner.rng(Stage.SEARCH), self.data.counts)
+            engine = self._started(start)
             fit_model(engine, ROUGH)
             like = engine.fit()
-        optima = list(runner.map(f"{stage}, starts", partial(self._climb, like), range(CLIMBS)))
+        optima = list(runner.map(Stage.STARTS, partial(self._climb, like), range(CLIMBS)))
         top = max(fit.lnl for fit in optima)
         agreed = sum(fit.lnl > top - SAME for fit in optima) >= 3
         affordable = PATIENCE_SECONDS / (2 * CLIMBS * PASSES_PER_CLIMB * self.data.cost)
         patience = PATIENCE[0] if agreed else int(np.clip(affordable, *PATIENCE))
         # A tree that trails without the constraints may be the best one under them.
         changes = ranked(optima)[0].topology - like.topology
-        optima += runner.map(
-            f"{stage}, other starts", partial(self._changed, like, changes), others
-        )
-        best, idle = self._polished(ranked(optima), runner, f"{stage}, fusing"), 0
+        optima += runner.map(Stage.OTHER_STARTS, partial(self._changed, like, changes), others)
+        best, idle = self._polished(ranked(optima), runner), 0
         for number in range(1, MOST_ROUNDS):
             parents = ranked([best, *optima])
             jobs = [(parents[rank % len(parents)], scale) for rank, scale in SHAKES]
-            name = f"{stage}, round {number}"
-            optima += runner.map(name, partial(self._shake, best.values), jobs)
-            reached = self._polished(ranked([best, *optima[-CLIMBS:]]), runner, f"{name}, fusing")
+            own = runner.within(Stage.ROUND, number)
+            optima += own.map(Stage.STARTS, partial(self._shake, best.values), jobs)
+            reached = self._polished(ranked([best, *optima[-CLIMBS:]]), own)
             idle = 0 if reached.lnl > best.lnl + SAME else idle + 1
             best = max(best, reached, key=lambda fit: fit.lnl)
             if idle >= patience:
@@ -190,10 +187,10 @@ class Search:
         engine.set_tree(back, np.minimum(lengths, 2 * max(fit.branches.values())))
         return self._climbed(engine)
 
-    def _polished(self, fits: Sequence[Fit], runner: Runner, stage: str) -> Fit:
+    def _polished(self, fits: Sequence[Fit], runner: Runner) -> Fit:
         """Improve the first tree with the regions of the others, and fit the model to it."""
         around = Neighbourhood(self.data, fits[0])
-        around.add_trees((fit.topology for fit in fits[1:]), runner, stage)
+        around.add_trees((fit.topology for fit in fits[1:]), runner)
         return self.fused(around) or self._with_own_model(fits[0], FINE)
 
     def fused(self, around: Neighbourhood) -> Fit | None:

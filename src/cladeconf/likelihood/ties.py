@@ -4,8 +4,6 @@ A long branch can be one of them: where sequences have different genes, a whole 
 has the same likelihood at every site (Sanderson, McMahon & Steel 2011).
 """
 
-from itertools import count
-
 import numpy as np
 
 from cladeconf.arrays import Ints
@@ -27,11 +25,11 @@ def _plausible(around: Neighbourhood) -> Ints:
     return order[(gains > -TIED_DIFFERENCE - PLAUSIBLE_ERRORS * around.spreads)[order]]
 
 
-def walk_plateaus(around: Neighbourhood, runner: Runner, stage: str) -> None:
+def walk_plateaus(around: Neighbourhood, runner: Runner) -> None:
     """Go from NNI to NNI among the plausible trees, for as long as that removes further splits."""
     nearest, opened = around.tree.interchanges(), set[int]()
-    for step in count(1):
-        around.add(nearest, runner, f"{stage}, step {step}")
+    while True:
+        around.add(nearest, runner)
         opening: dict[int, list[Move]] = {}
         for place in _plausible(around):
             for split in around.moves[place].removed - opened:

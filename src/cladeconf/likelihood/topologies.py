@@ -8,6 +8,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.execution.runner import Runner, blocks_of
+from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.engine import Engine
 from cladeconf.likelihood.model_fitting import fit_model
@@ -41,7 +42,7 @@ def fit_topologies(
     distinct = sorted(set(complete), key=sorted)
     size = max(1, int(BLOCK_SECONDS / (PASSES_PER_FIT * data.cost)))
 
-    def fit_all(stage: str, work: Work, items: Sequence[Any], like: Fit) -> list[Any]:
+    def fit_all(stage: Stage, work: Work, items: Sequence[Any], like: Fit) -> list[Any]:
         fitted = runner.map(stage, partial(_fit_block, data, like, work), blocks_of(items, size))
         return [each for block in fitted for each in block]
 
@@ -50,14 +51,15 @@ def fit_topologies(
         engine.set_branches(dict.fromkeys(distinct[0], FIRST_LENGTH))
         fit_model(engine, ROUGH)
         start = engine.fit()
-    fits: list[Fit] = fit_all("ranking the trees", _rough, distinct, start)
+    fits: list[Fit] = fit_all(Stage.RANKING, _rough, distinct, start)
     leaders: list[frozenset[int]] = []
     best = max(fits, key=lambda fit: fit.lnl)
     while best.topology not in leaders:
         leaders.append(best.topology)
         leader, _ = _with_own_model(Engine(data, best.values), best, best)
-        stage = f"fitting the trees, pass {len(leaders)}"
-        fitted = fit_all(stage, _with_own_model if refit else _with_shared_model, fits, leader)
+        fitted = fit_all(
+            Stage.FITTING, _with_own_model if refit else _with_shared_model, fits, leader
+        )
         fits = [fit for fit, _ in fitted]
         top = max(fits, key=lambda fit: fit.lnl)
         best = top if top.lnl > leader.lnl + FINE and not refit else leader

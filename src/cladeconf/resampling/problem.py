@@ -12,6 +12,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.execution.runner import Runner, block_sizes
+from cladeconf.execution.stages import Stage
 from cladeconf.regions import Region
 
 
@@ -187,7 +188,7 @@ def tally_scales(
     sizes = block_sizes(replicates, problem.block_size(replicates))
     groups = problem.scale_groups(scales)
     jobs = [(size, group) for group in groups for size in sizes]
-    blocks = runner.map("resampling", partial(_scales_block, problem), jobs)
+    blocks = runner.map(Stage.RESAMPLING, partial(_scales_block, problem), jobs)
     return [tally for _ in groups for tally in add_up(islice(blocks, len(sizes)))]
 
 
@@ -200,7 +201,7 @@ def _scales_block(
 def tally_posterior(problem: Problem, runner: Runner, replicates: int) -> Tally:
     """Tally a problem's Bayesian bootstrap (Rubin 1981)."""
     sizes = block_sizes(replicates, problem.batch_size)
-    blocks = runner.map("Bayesian bootstrap", partial(_posterior_block, problem), sizes)
+    blocks = runner.map(Stage.POSTERIOR, partial(_posterior_block, problem), sizes)
     return reduce(Tally.absorb, blocks)
 
 

@@ -28,6 +28,7 @@ from cladeconf.execution.dispatch import Done
 from cladeconf.execution.executors import ExecutorWorkers
 from cladeconf.execution.processes import Processes
 from cladeconf.execution.runner import Progress, Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.formats.substitution import matrix_file
 from cladeconf.formats.trees import read_trees
 from cladeconf.measures import Use, defaults
@@ -216,7 +217,7 @@ def _gather(study: Study, genes: list[Gene], runner: Runner) -> Gathering:
             count = min(runner.threads, len(genes))
             workers = ExecutorWorkers(stack.enter_context(Processes(count)), count)
             runner = replace(runner, workers=workers)
-        outcomes = runner.run("genes", work, map(read_job, genes), len(genes), save, LOOKAHEAD)
+        outcomes = runner.run(Stage.GENES, work, map(read_job, genes), len(genes), save, LOOKAHEAD)
         for gene, outcome in zip(genes, outcomes, strict=True):
             table.add(gene, outcome)
     return table

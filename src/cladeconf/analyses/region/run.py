@@ -20,6 +20,7 @@ from cladeconf.confidence.projected import chi_square_test
 from cladeconf.confidence.scaling_law import Law
 from cladeconf.errors import InputError, name_some
 from cladeconf.execution.runner import Progress, Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.measures import Need, Use, defaults, needing
 from cladeconf.regions import Indicator, Region
 from cladeconf.regions.search import REACH
@@ -232,7 +233,9 @@ def _sampler_of(
     """Return the sampler, and what turns its points into the estimator's arguments."""
     if model is not None:
         estimate = np.atleast_1d(finite_array("data", data, 0, 1))
-        return Parametric(model, estimate, runner.rng("model")), lambda points: (points.copy(),)
+        return Parametric(model, estimate, runner.rng(Stage.ESTIMATOR)), lambda points: (
+            points.copy(),
+        )
     is_frame = hasattr(data, "iloc")
     table = np.asarray(data)
     if table.ndim == 0 or len(table) < 2:
@@ -254,7 +257,7 @@ def _test_estimator(estimator: Estimator, sampler: Sampler, plan: Plan, runner: 
     observed = as_label(estimator.on_data(sampler.centre))
     if isinstance(observed, bool | float):
         problem = YesOrNo(estimator, sampler)
-        credit = problem.judge(runner.rng("data"), sampler.centre[None])[0]
+        credit = problem.judge(runner.rng(Stage.ESTIMATOR, 1), sampler.centre[None])[0]
         bootstrap, names = Bootstrap(problem, credit > 0.5, plan, runner, credit == 0.5), ["yes"]
     else:
         first = Labels(estimator, sampler, [observed])
