@@ -5,7 +5,17 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-SUITES = ("regions", "trees", "clades", "likelihood", "parsimony", "black_box", "figure")
+SUITES = (
+    "verdicts",
+    "sequences",
+    "regions",
+    "trees",
+    "clades",
+    "likelihood",
+    "parsimony",
+    "black_box",
+    "figure",
+)
 
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"unknown suite {', '.join(sorted(unknown))}; there are {', '.join(SUITES)}")

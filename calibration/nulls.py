@@ -4,6 +4,8 @@ Each has ``gaps``, every tree's expected lead over that one in standard deviatio
 which returns the site log-likelihoods of a new data set.
 """
 
+from functools import cached_property
+
 import numpy as np
 from scipy import optimize, special
 
@@ -48,12 +50,16 @@ class Normal(Null):
         totals, shift = self.leads.sum(axis=1), np.corrcoef(self.leads) @ multipliers
         return multipliers @ (shift / 2 - totals), shift - totals
 
-    def draw(self, rng):
+    @cached_property
+    def root(self):
         variances, axes = np.linalg.eigh(np.corrcoef(self.leads))
         # The symmetric root does not depend on the signs that LAPACK gives the axes.
-        root = axes * np.sqrt(np.maximum(variances, 0)) @ axes.T
+        return axes * np.sqrt(np.maximum(variances, 0)) @ axes.T
+
+    def draw(self, rng):
+        root, n_rows = self.root, max(N_NORMAL_ROWS, 10 * len(self.root))
         totals = self.gaps[self.rivals] + rng.normal(size=len(root)) @ root
-        rows = standard_rows(rng, N_NORMAL_ROWS, len(root)) @ root + totals / N_NORMAL_ROWS
+        rows = standard_rows(rng, n_rows, len(root)) @ root + totals / n_rows
         return np.insert((rows * self.spreads).T, self.tree, 0, axis=0)
 
 
@@ -67,6 +73,6 @@ class Tilted(Null):
         value = special.logsumexp(exponents) - np.log(n_sites)
         return n_sites * value, -n_sites * self.leads @ special.softmax(exponents)
 
-    def draw(self, rng):
+    def draw(self, rng, n_sites=None):
         weights = special.softmax(-self.multipliers @ self.leads)
-        return self.values[:, rng.choice(len(weights), len(weights), p=weights)]
+        return self.values[:, rng.choice(len(weights), n_sites or len(weights), p=weights)]

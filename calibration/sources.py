@@ -1,4 +1,4 @@
-"""Real site log-likelihoods of 15 trees, with a row for each tree."""
+"""Real site log-likelihoods of 15 or 105 trees, with a row for each tree."""
 
 from benchmarks.timing import peer, real_file, run_command
 from cladeconf.analyses.test.selection import tied_classes
@@ -13,6 +13,11 @@ OTHER_VERTEBRATES = (
 
 def mam15(scratch):
     path = real_file("mam15/mam15.mt")
+    return path and read_site_likelihoods([path]).values
+
+
+def mam105(scratch):
+    path = real_file("mam15/mam105.mt.gz")
     return path and read_site_likelihoods([path]).values
 
 

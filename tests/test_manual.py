@@ -68,6 +68,7 @@ def test_the_tutorial_finds_what_it_says(shared, tmp_path, monkeypatch):
     assert [row.rejected for row in (first, second, *rest)] == [False] * 2 + [True] * 13
     assert round(second.delta) == 26
     assert is_near(second, "au", 0.2)
+    assert is_near(second, "ash", 0.2)
     assert f"The best is tree {first.name}, {with_crocodilians}," in by_sites
     assert "13 of 15 trees are rejected" in by_sites
 

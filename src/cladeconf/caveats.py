@@ -75,7 +75,7 @@ class Caveat(StrEnum):
         f"no test is valid when fewer than {MIN_SAMPLE_SIZE} genes are resampled"), _P_VALUES
     FEW_SITES = "few_sites", (
         f"in effect under {MIN_EFFECTIVE_SITES} sites set it apart from its rival, where the "
-        "corrected values are too extreme, so a rejection needs WSH too and support needs BP")
+        "corrected values are too extreme, so only ASH can give a verdict")
     OFFSET = "offset", (
         "it trails by a small, nearly constant amount, as a poorly optimised tie would: "
         "not rejected")

@@ -105,11 +105,11 @@ class MeasureFields:
         Kind.CORRECTION, Use.RESAMPLING, ~Use.CONSENSUS, Need.SCALES, rank=2, decides=True))
     au2, au2_se, au2_status = _fields(Measure(
         "au2", "AU2", "two-term approximately unbiased p-value", "Shimodaira 2002",
-        Kind.CORRECTION, Use.RESAMPLING, Use.TEST | Use.REGION | Use.TREE_TABLE, Need.SCALES,
+        Kind.CORRECTION, Use.RESAMPLING, Use.TEST | Use.REGION, Need.SCALES,
         rank=3, decides=True))
     si, si_se, si_status = _fields(Measure(
         "si", "SI", "selective inference p-value", "Shimodaira & Terada 2019", Kind.CORRECTION,
-        Use.RESAMPLING, Use.RESAMPLING | Use.ESTIMATOR | Use.CLADE_TABLE, Need.SCALES, rank=1))
+        Use.RESAMPLING, Use.RESAMPLING | Use.ESTIMATOR, Need.SCALES, rank=1))
     efron, efron_se, efron_status = _fields(Measure(
         "efron", "Efron", "two-level bootstrap confidence", "Efron et al. 1996", Kind.CORRECTION,
         Use.RESAMPLING, needs=Need.REAL_WEIGHTS, rank=6, decides=True))
@@ -137,7 +137,13 @@ class MeasureFields:
         Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TREE_TABLE, rank=11, decides=True))
     wsh, wsh_se, wsh_status = _fields(Measure(
         "wsh", "WSH", "weighted Shimodaira-Hasegawa test", "Shimodaira & Hasegawa 1999",
-        Kind.TEST, Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TABLES, rank=10, decides=True))
+        Kind.TEST, Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TREE_TABLE, rank=10, decides=True))
+    ash, ash_se, ash_status = _fields(Measure(
+        "ash", "ASH", "adaptive Shimodaira-Hasegawa test", "Hansen 2005; Andrews & Soares 2010",
+        Kind.TEST, Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TABLES, rank=0, decides=True))
+    ash_support, ash_support_se, ash_support_status = _fields(Measure(
+        "ash_support", "support", "1 less the largest ASH of a tree that contradicts it", "",
+        Kind.TEST, Use.NONE, Use.CLADE_TABLE))
     elw, elw_se, elw_status = _fields(Measure(
         "elw", "ELW", "expected likelihood weight", "Strimmer & Rambaut 2002", Kind.WEIGHT,
         Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TREE_TABLE))
@@ -181,9 +187,14 @@ def by_rank(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: MEASURES[name].rank)
 
 
-def deciding_measure(names: Iterable[str]) -> str | None:
-    """Return the test among some measures that gives the verdicts."""
-    return next((name for name in by_rank(names) if MEASURES[name].decides), None)
+def deciding_measure(names: Iterable[str], chosen: str | None = None) -> str | None:
+    """Return the test among some measures that gives the verdicts, unless one was chosen."""
+    return chosen or next((name for name in by_rank(names) if MEASURES[name].decides), None)
+
+
+def with_support(names: Iterable[str]) -> list[str]:
+    """Return some measures, and after ASH the support that comes with it."""
+    return [each for name in names for each in [name, *["ash_support"] * (name == "ash")]]
 
 
 def heading(name: str) -> str:

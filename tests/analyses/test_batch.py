@@ -55,13 +55,14 @@ def test_a_gene_gets_what_it_would_alone_in_any_place_and_on_any_workers(tmp_pat
         files[5], measures=whole.settings["measures"], **QUICK
     ).trees:
         for rows in (by_gene(whole), on_threads):
-            assert all(rows["g005", row.name][f] == row[f] for f in ("lnl", "au", "au_se", "sh"))
+            assert all(rows["g005", row.name][f] == row[f] for f in ("lnl", "au", "au_se", "ash"))
 
     frame = whole.to_frame()
     for summary, (_, rows) in zip(whole.summary, frame.groupby("hypothesis"), strict=True):
         assert (summary.tested, summary.preferred) == (40, sum(rows.delta == 0))
-        assert summary.rejected == sum(rows.au < 0.05)
-        assert summary.rejected_fdr == sum(rows.au_q < 0.05)
+        assert summary.rejected == sum(rows.ash < 0.05)
+        assert summary.rejected_fdr == sum(rows.ash_q < 0.05)
+        assert summary.supported == sum(rows.ash_support >= 0.95)
         expected = stats.false_discovery_control(rows.au.where(rows.au_status != "lower", 1))
         shown = rows.au_q.where(rows.au_q_status != "lower", 1)
         assert list(shown) == pytest.approx(expected)

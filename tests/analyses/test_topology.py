@@ -49,7 +49,7 @@ def test_efron_and_bayes_on_a_flat_boundary(sites):
 def test_the_reading_says_where_au_and_dau_disagree(sites):
     result = topology_test(sites, seed=1)
     level = (result.trees[0].au + result.trees[0].dau) / 2
-    text = " ".join(topology_test(sites, level=level, seed=1).to_text().split())
+    text = " ".join(topology_test(sites, level=level, verdict="au", seed=1).to_text().split())
     assert "AU and DAU fall on different sides of the level for tree 1 " in text
 
 
@@ -139,7 +139,7 @@ def test_two_sites_or_an_offset_reject_nothing():
     _, two_sites, offset = topology_test(values, seed=1).trees
     assert max(two_sites.au, offset.au) < 0.05
     assert (two_sites.rejected, offset.rejected) == (False, False)
-    assert "under 5 sites" in two_sites.note
+    assert two_sites.doubtful
     assert "constant" in offset.note
 
 

@@ -26,7 +26,7 @@ DOUBLE_BOOTSTRAP = [
     (15, 2.4905, 0.046, 0.046),
     (8, 3.4620, 0.003, 0.002),
 ]
-SIMULATED = ["dbp", "dau", "bp", "au", "au2", "si", "kh", "wkh", "sh", "wsh", "elw"]
+SIMULATED = ["dbp", "dau", "bp", "au", "au2", "si", "kh", "wkh", "sh", "wsh", "ash", "elw"]
 
 
 @pytest.mark.parametrize("replicates", [10_000, 100_000])
@@ -101,12 +101,18 @@ def test_hopeless_trees_never_revive(shared, scales):
 def test_standard_errors_match_the_spread_over_seeds(shared, name, scales):
     values = read_site_likelihoods([shared / "data" / name]).values
     measures = SIMULATED if scales == "wide" else ["au", "si"]
-    runs = [
-        topology_test(values, measures=measures, scales=scales, seed=seed).to_frame()
-        for seed in range(50)
-    ]
+    fitted = [name for name in measures if name in ("au", "au2", "si")]
+
+    def frames(measures, seeds):
+        runs = (topology_test(values, measures=measures, scales=scales, seed=s) for s in seeds)
+        return [run.to_frame() for run in runs]
+
+    # A fit's spread has heavy tails, which 50 seeds do not measure to the tenth that is needed.
+    whole = frames(measures, range(50))
+    more = whole + frames(fitted, range(50, 200))
     ratios = []
     for measure in measures:
+        runs = more if measure in fitted else whole
         p, se = (np.array([run[key] for run in runs]) for key in (measure, f"{measure}_se"))
         estimated = np.all([run[f"{measure}_status"] == "estimate" for run in runs], axis=0)
         middling = estimated & (np.abs(p.mean(axis=0) - 0.5) < 0.48)

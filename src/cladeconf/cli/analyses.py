@@ -32,6 +32,7 @@ def _check_folder(flag: str, settings: dict[str, Any]) -> None:
 @shared.site_order
 @click.option("--outgroup", metavar="NAMES", help="Name each clade by the side without these.")
 @shared.level
+@shared.verdict
 @shared.running
 @shared.output
 def test(files: tuple[str, ...], **settings: Any) -> None:
@@ -40,7 +41,8 @@ def test(files: tuple[str, ...], **settings: Any) -> None:
     FILES is an alignment, or site log-likelihoods from IQ-TREE, RAxML, RAxML-NG, TREE-PUZZLE, PAML,
     PhyML (a file for each tree), PAUP* or CONSEL, or a plain table of them.
 
-    The verdict is that of the AU test (Shimodaira 2002, 2008).
+    The verdict is that of ASH, an adaptive SH test that keeps its level where many trees tie
+    (Hansen 2005). AU (Shimodaira 2002, 2008) stands beside it.
     """
     _check_folder("--save-sitelh", settings)
     run_analysis(lambda **given: cladeconf.topology_test(files, **given), settings)

@@ -46,6 +46,7 @@ def _run(analysis: options.Batch, files: tuple[str, ...], settings: dict[str, An
 @shared.measures(Use.TEST, Use.BATCH_TEST)
 @shared.multiscale
 @shared.level
+@shared.verdict
 @shared.running
 @shared.output
 def test(files: tuple[str, ...], **settings: Any) -> None:

@@ -73,6 +73,7 @@ data_type = click.option(
     "--data-type", metavar="|".join(get_args(options.DataType)), help="[default: by the letters]"
 )
 level = click.option("--level", type=float, help="The level of the tests. [default: 0.05]")
+verdict = choice("--verdict", options.Verdict, "The test that decides; au is the classical rule.")
 running = _together(
     click.option("--seed", type=int, help="Drawn and recorded if absent."),
     click.option("--threads", type=int, help="[default: all available cores]"),

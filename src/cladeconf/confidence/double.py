@@ -17,7 +17,6 @@ from cladeconf.confidence.estimates import UPPER, Estimates, normal_density
 INNER_SCALES = np.array([0.5, 1.0, 1.5])
 # z(1) - 2 z'(1), with the secant for the derivative.
 CONTRASTS = {"dbp": np.array([0.0, 1.0, 0.0]), "dau": np.array([2.0, 1.0, -2.0])}
-N_BATCHES = 8
 FLOOR = 1e-4
 STEEPEST_SECANT = 0.3
 SURE_ERRORS = 4
@@ -28,9 +27,9 @@ InnerSums = Callable[[Bools, int, int], Floats]
 squares, of shape (2, scales, points)."""
 
 
-def outer_replicates(replicates: int, share: float) -> int:
+def outer_replicates(replicates: int, share: float, n_batches: int) -> int:
     """Return the outer replicates of one batch."""
-    return max(50, round(replicates * share / N_BATCHES))
+    return max(50, round(replicates * share / n_batches))
 
 
 def compare_with_data(
@@ -56,12 +55,12 @@ def compare_with_data(
     return totals[0] / draws - threshold, draws
 
 
-def double_estimates(batches: Sequence[Floats]) -> dict[str, Estimates]:
+def double_estimates(batches: Sequence[Floats], n_batches: int) -> dict[str, Estimates]:
     """Return DBP and DAU from each hypothesis's DBP_s, of shape (batches, scales).
 
     A hypothesis with no batches was found to be far below the floor.
     """
-    shares = np.zeros((len(batches), N_BATCHES, len(INNER_SCALES)))
+    shares = np.zeros((len(batches), n_batches, len(INNER_SCALES)))
     for row, values in zip(shares, batches, strict=True):
         if len(values):
             row[:] = values
@@ -73,7 +72,7 @@ def double_estimates(batches: Sequence[Floats]) -> dict[str, Estimates]:
     results = {}
     for name, contrast in CONTRASTS.items():
         value = z @ contrast
-        se = np.std(changes @ contrast, axis=1, ddof=1) / np.sqrt(N_BATCHES)
+        se = np.std(changes @ contrast, axis=1, ddof=1) / np.sqrt(n_batches)
         estimates = Estimates.from_z(value, se, FLOOR)
         if name == "dau":
             estimates = estimates.noting(

@@ -9,7 +9,7 @@ from cladeconf.arrays import Bools, Floats
 from cladeconf.caveats import Caveat
 from cladeconf.confidence import double
 from cladeconf.confidence.boundary import FarSide, Survey, project, survey_far_sides
-from cladeconf.confidence.double import INNER_SCALES, N_BATCHES
+from cladeconf.confidence.double import INNER_SCALES
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.execution.runner import Runner
 from cladeconf.execution.stages import Stage
@@ -17,6 +17,7 @@ from cladeconf.resampling.problem import Problem, Tally, enough_answers
 
 OUTER_SHARE = 0.2
 INNER_SHARE = 0.2048
+N_BATCHES = 8
 FIRST_DRAWS = 16
 MIN_EXPECTED_HITS = 5
 
@@ -46,7 +47,7 @@ def nested_bootstrap(
         if null is not None
         for _ in range(N_BATCHES)
     ]
-    work = partial(_batch, double.outer_replicates(plain.size, OUTER_SHARE), most)
+    work = partial(_batch, double.outer_replicates(plain.size, OUTER_SHARE, N_BATCHES), most)
     for number, values in enumerate(runner.map(Stage.DOUBLE, work, jobs)):
         side, _, usable = jobs[number]
         shares[side.hypothesis, number % N_BATCHES, np.isin(INNER_SCALES, usable)] = values
@@ -54,7 +55,7 @@ def nested_bootstrap(
     rough = np.zeros(len(inside), dtype=bool)
     rough[[h for h, (null, usable) in prepared.items() if null is None and len(usable)]] = True
     results = {}
-    for name, estimates in double.double_estimates(list(shares)).items():
+    for name, estimates in double.double_estimates(list(shares), N_BATCHES).items():
         lacking = np.isnan(shares[:, 0, double.CONTRASTS[name] != 0]).any(axis=1)
         for where, reason in ((lacking, Caveat.TOO_RARE), (rough, Caveat.TOO_ROUGH)):
             estimates = estimates.replaced(where, Estimates.missing(len(inside), reason))

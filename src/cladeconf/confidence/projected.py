@@ -14,18 +14,19 @@ from scipy import special
 
 from cladeconf.arrays import Bools, Floats
 from cladeconf.confidence import double
-from cladeconf.confidence.double import FLOOR, INNER_SCALES, N_BATCHES
+from cladeconf.confidence.double import FLOOR, INNER_SCALES
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.execution.stages import Stage
 from cladeconf.jit import vector_kernel
 from cladeconf.regions.base import Region, steps_into
 
+N_BATCHES = 16
 OUTER_SHARE = 0.25
 FIRST_PAIRS, MOST_PAIRS = 64, 2048
 SURELY_REJECTED = 0.005
 LARGEST_BATCH = 1000
-ITERATED_SHARE, ITERATED_POINTS = 0.05, 250
+ITERATED_SHARE, ITERATED_POINTS = 0.1, 250
 
 
 @dataclass(frozen=True)
@@ -176,8 +177,9 @@ def double_bootstrap(
 ) -> dict[str, Estimates]:
     """Return DBP and DAU."""
     noises = [_inner_noise(runner.rng(Stage.INNER, b), projections[0]) for b in range(N_BATCHES)]
-    work = partial(_double_batches, double.outer_replicates(replicates, OUTER_SHARE), noises)
-    return double.double_estimates(list(runner.map(Stage.DOUBLE, work, projections)))
+    n_outer = double.outer_replicates(replicates, OUTER_SHARE, N_BATCHES)
+    batches = runner.map(Stage.DOUBLE, partial(_double_batches, n_outer, noises), projections)
+    return double.double_estimates(list(batches), N_BATCHES)
 
 
 def _from_batches(batches: Floats) -> Estimates:
@@ -212,8 +214,8 @@ def _distance_batch(count: int, rng: np.random.Generator, projection: Projection
 
 def iterated(projections: Sequence[Projection], replicates: int, runner: Runner) -> Estimates:
     """Return the third level of bootstrap iteration, which calibrates DBP as DBP does BP."""
-    work = partial(_iterated_batch, double.outer_replicates(replicates, ITERATED_SHARE))
-    return _batch_table(Stage.ITERATION, work, projections, 2 * N_BATCHES, runner)
+    work = partial(_iterated_batch, double.outer_replicates(replicates, ITERATED_SHARE, N_BATCHES))
+    return _batch_table(Stage.ITERATION, work, projections, N_BATCHES, runner)
 
 
 def _iterated_batch(count: int, rng: np.random.Generator, projection: Projection) -> float:

@@ -67,7 +67,7 @@ def numeric(
 
 
 def measure_columns(names: Sequence[str], main: Container[str] | None = None) -> list[Column]:
-    """Return a column for each measure, and the standard error of AU or of a lone measure."""
+    """Return a column for each measure, and the standard error of AU, ASH or a lone measure."""
 
     def columns(name: str) -> list[Column]:
         measure, is_main = MEASURES[name], main is None or name in main
@@ -78,13 +78,14 @@ def measure_columns(names: Sequence[str], main: Container[str] | None = None) ->
             meaning=measure.meaning,
             is_main=is_main,
         )
-        if name != "au" and len(names) > 1:
+        if name not in ("au", "ash") and len(names) > 1:
             return [value]
         error = Column(
             "se",
             lambda row: format_se(row.value(name)),
             lambda row: row.value(name).se,
             meaning=f"Monte Carlo error of {measure.heading}",
+            is_main=main is None or name == "au",
         )
         return [value, error]
 

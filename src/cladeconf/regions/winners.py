@@ -21,6 +21,15 @@ def difference_spreads(covariance: Floats) -> Floats:
     return np.sqrt(np.maximum(variances[:, None] + variances - 2 * covariance, 0))
 
 
+def nearest_win(scores: Floats, covariance: Floats, spreads: Floats, winner: int) -> Floats:
+    """Return the nearest scores, in the metric of their covariance, at which one is the largest."""
+    rivals = np.flatnonzero(np.arange(len(scores)) != winner)
+    duals = _project(scores[None], covariance, spreads, np.array([winner]), rivals)[0]
+    active = np.flatnonzero(duals)
+    nearest: Floats = scores + duals[active] @ covariance[active]
+    return nearest
+
+
 @dataclass(frozen=True, eq=False)
 class Winners(Region):
     """The points t at which the largest of ``offsets + loadings @ t`` is a member's."""
@@ -91,15 +100,18 @@ def _member_wins(
                     # Relative to a leader, so that single precision is ample.
                     contenders[count], levels[count] = k, (own[k] - own[rival]) / factors[scale]
                     count += (members[k] == side) & (behind[k] < IRRELEVANT * factors[scale])
-                _largest(changes, contenders, levels, count, best[side])
+                largest_scores(changes, contenders, levels, count, best[side])
             for b in range(n_draws):
                 wins[scale, point, b] = best[1, b] >= best[0, b]
     return wins
 
 
 @vector_step
-def _largest(changes: Floats, rows: Ints, levels: Floats, count: int, out: Floats) -> None:
-    """Find the largest of level + change in each column, four rows at a time."""
+def largest_scores(changes: Floats, rows: Ints, levels: Floats, count: int, out: Floats) -> None:
+    """Find the largest of level + change in each column, four rows at a time.
+
+    ``rows`` and ``levels`` need room for three more than their ``count``.
+    """
     for b in range(len(out)):
         out[b] = -1e30
     for i in range(count, count + 3):

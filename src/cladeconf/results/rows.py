@@ -49,6 +49,7 @@ class Hypothesis(Row, MeasureFields):
     note: str = ""
     caveats: Sequence[str] = ()
     rejected: bool | None = None
+    doubtful: bool | None = None
     supported: bool | None = None
 
     def value(self, measure: str) -> Value:

@@ -78,13 +78,15 @@ class TopologyResult(Result):
     @property
     def deciding_measure(self) -> str | None:
         """The test that gives the verdicts."""
-        return deciding_measure(self.measures)
+        return deciding_measure(self.measures, self.settings.get("verdict"))
 
     def verdict(self, row: TreeRow | TestedCladeRow) -> str:
         """Return the word for what the deciding test says of a tree or a clade."""
         is_clade = isinstance(row, TestedCladeRow)
         if row.rejected:
             return "rejected"
+        if row.doubtful:
+            return "doubtful"
         if row.get(self.deciding_measure or "") is None:
             return "unresolved" if is_clade else "untested"
         return "supported" if row.supported and is_clade else "kept"

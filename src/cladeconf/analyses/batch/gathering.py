@@ -12,7 +12,7 @@ from cladeconf.analyses.batch.listing import Gene
 from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import LOWER, NONE, UPPER
 from cladeconf.confidence.false_discovery import q_values
-from cladeconf.measures import MEASURES, Kind, Value, deciding_measure
+from cladeconf.measures import MEASURES, Kind, Value, with_support
 from cladeconf.results.row_file import RowFile
 from cladeconf.results.rows import BatchRow, GeneTreeRow, SummaryRow
 
@@ -59,7 +59,7 @@ class Gathering:
     def finish(self) -> tuple[RowFile[BatchRow], list[SummaryRow]]:
         """Return the rows with their q-values, and the summary."""
         families = {key: _q_values(ranges) for key, ranges in self._ranges.items()}
-        rows, deciding = RowFile(BatchRow), deciding_measure(self.measures)
+        rows, deciding = RowFile(BatchRow), self.study.deciding_measure
         blank = {name: _blank(name) for name in self._fields()}
         for row in self._rows:
             fields = {name: row.get(name, default) for name, default in blank.items()}
@@ -76,27 +76,25 @@ class Gathering:
         return rows, self._summary(deciding)
 
     def _range(self, row: BatchRow, test: str) -> tuple[float, float]:
-        """Return the least and the most that a p-value may be, with the cautions of its verdict."""
+        """Return the least and the most that a p-value may be."""
         p, _, status = row.value(test)
         # The gene still counts: leaving out those that gave no evidence would favour the rest.
-        if p is None or (Caveat.OFFSET in row.caveats and p < 0.5):
+        if p is None or (p < 0.5 and {Caveat.OFFSET, Caveat.FEW_SITES} & {*row.caveats}):
             return 1, 1
-        least, most = 0 if status == UPPER else p, 1 if status == LOWER else p
-        if MEASURES[test].kind is Kind.CORRECTION and Caveat.FEW_SITES in row.caveats:
-            known = self.study.level if row.rejected else 1
-            most = max(most, known if row.wsh is None else row.wsh)
-        return least, most
+        return 0 if status == UPPER else p, 1 if status == LOWER else p
 
     def _fields(self) -> list[str]:
         fields = ["gene", "hypothesis", "status", "n_taxa", "n_sites"]
         fields += ["lnl", "delta"] if self.study.is_test else ["length"]
         fields += ["best", "preferred"]
-        for measure in self.measures:
+        for measure in with_support(self.measures):
             fields += [measure, f"{measure}_se", f"{measure}_status"]
             if measure in self.tests:
                 fields += [f"{measure}_q", f"{measure}_q_status"]
         if self.tests:
             fields += ["rejected", "rejected_fdr", "supported"]
+        if self.study.deciding_measure == "ash":
+            fields.append("doubtful")
         if self.study.clades or not self.study.is_test:
             fields.append("members")
         if self._resolves:
@@ -105,7 +103,7 @@ class Gathering:
 
     def _summary(self, deciding: str | None) -> list[SummaryRow]:
         fields = ["tested", "untestable", "preferred", "tied"]
-        if deciding and MEASURES[deciding].kind is Kind.CORRECTION:
+        if deciding and (deciding == "ash" or MEASURES[deciding].kind is Kind.CORRECTION):
             fields.append("supported")
         items = list(self._counts.items())
         if items and all(counts["selected"] for _, counts in items):

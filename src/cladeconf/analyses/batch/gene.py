@@ -26,7 +26,7 @@ from cladeconf.errors import InputError
 from cladeconf.execution.runner import Runner
 from cladeconf.formats.newick import PLAIN_WORD, format_newick, quote
 from cladeconf.formats.trees import read_trees
-from cladeconf.measures import deciding_measure
+from cladeconf.measures import deciding_measure, with_support
 from cladeconf.results.base import Result
 from cladeconf.results.rows import Hypothesis
 from cladeconf.results.topology import TopologyResult
@@ -67,6 +67,11 @@ class Study:
     @property
     def is_test(self) -> bool:
         return isinstance(self.settings, TopologySettings)
+
+    @property
+    def deciding_measure(self) -> str | None:
+        chosen = self.settings.verdict if isinstance(self.settings, TopologySettings) else None
+        return deciding_measure(self.settings.plan.measures, chosen)
 
     @property
     def names(self) -> list[str]:
@@ -200,7 +205,7 @@ class Study:
             else:
                 found = by_split[taxa.split(group)]
                 row = self._row(clade.name, found, found.in_tree, found.in_tree and not tied, tied)
-                if measure := deciding_measure(result.measures):
+                if measure := self.deciding_measure:
                     row |= verdict(measure, found.value(measure), self.level)
             rows.append(row | {"members": taxa.members(group), "selected": not clades})
         rows = rows or [_untestable(None, "the tree has no clade")]
@@ -209,8 +214,10 @@ class Study:
     def _row(
         self, name: str, row: Hypothesis, best: bool, preferred: bool, tied: list[str]
     ) -> dict[str, Any]:
-        measured = (m + end for m in self.settings.plan.measures for end in ("", "_se", "_status"))
-        fields = ("lnl", "delta", "length", *measured, "rejected", "supported", "note", "caveats")
+        measures = with_support(self.settings.plan.measures)
+        measured = (measure + end for measure in measures for end in ("", "_se", "_status"))
+        fields = ("lnl", "delta", "length", *measured, "rejected", "doubtful", "supported")
+        fields += ("note", "caveats")
         fields += ("topology",) if Caveat.RESOLVED in row.caveats else ()
         return {field: row[field] for field in fields if field in row} | {
             "hypothesis": name,

@@ -65,6 +65,7 @@ def batch(
     acceleration: options.Acceleration = "groups",
     outgroup: checks.Names | None = None,
     level: float = options.DEFAULT_LEVEL,
+    verdict: options.Verdict | None = None,
     seed: int | None = None,
     threads: int | None = None,
     scheduler: Any = None,
@@ -94,9 +95,11 @@ def batch(
     replicates, scales, fit, acceleration
         How each gene is resampled, likewise.
     measures
-        For a test, ``bp au kh sh wsh elw`` by default.
+        For a test, ``bp au kh sh wsh ash elw`` by default.
     level
         That of each test, and the false discovery rate across genes.
+    verdict
+        For a test, the measure that decides: ``ash`` by default, or ``au``.
     seed, threads, scheduler, checkpoint, progress
         As for `topology_test`, with whole genes in place of blocks.
     out, force
@@ -115,6 +118,7 @@ def batch(
         "refit": refit or None,
         "polytomies": polytomies,
         "site_order": site_order,
+        "verdict": verdict,
     }
     of_support = {"method": method, "bootstrap": bootstrap, "tree": tree, "outgroup": outgroup}
     for name, value in (of_support if is_test else of_test).items():
@@ -132,6 +136,7 @@ def batch(
         settings = TopologySettings(
             plan,
             level,
+            verdict,
             model=model,
             refit=refit,
             polytomies=polytomies,
@@ -204,6 +209,7 @@ def _recorded(study: Study) -> dict[str, Any]:
         "clades": {clade.name: list(clade.members) for clade in study.clades},
         "outgroup": study.outgroup,
         "level": study.level,
+        "verdict": study.deciding_measure,
     }
 
 

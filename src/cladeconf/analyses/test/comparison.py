@@ -24,6 +24,7 @@ from cladeconf.data.tree import Tree
 from cladeconf.errors import name_some
 from cladeconf.execution.runner import Runner
 from cladeconf.formats.newick import format_newick
+from cladeconf.measures import with_support
 from cladeconf.results.rows import GeneRow, TestedCladeRow, TreeRow
 from cladeconf.results.topology import TopologyResult
 
@@ -123,6 +124,7 @@ def decide(comparison: Comparison, settings: TopologySettings, runner: Runner) -
             "resample": settings.resample,
             "outgroup": taxa.members(outside),
             "level": settings.level,
+            "verdict": settings.deciding_measure,
             "seed": runner.seed,
         },
         input=comparison.input | {"n_trees": len(trees)},
@@ -152,11 +154,11 @@ def _test(
     gene_of_site = parts.gene_of_site if parts else np.zeros(values.shape[1], dtype=np.int64)
     scheme, sites = site_scheme(gene_of_site, settings.resample)
     notes = checks.scheme_notes(scheme)
-    found, wsh, diagnostics = measure_trees(values, candidates, scheme, sites, affordable, runner)
+    found, diagnostics = measure_trees(values, candidates, scheme, sites, affordable, runner)
     left_out = Estimates.missing(len(candidates.rows), Caveat.DAU_SLOW)
-    estimates = {name: found.get(name, left_out) for name in settings.plan.measures}
+    estimates = {name: found.get(name, left_out) for name in with_support(settings.plan.measures)}
 
-    said, caveats = verdicts(estimates, values, candidates, wsh, settings.level)
+    said, caveats = verdicts(estimates, values, candidates, settings)
     tied = [[names[tree] for tree in sorted(members)] for members in candidates.classes]
     tied = [tied[number] for number in candidates.class_of_tree]
     extra = comparison.tree_fields or [{}] * len(names)

@@ -10,10 +10,11 @@ from cladeconf.analyses.test.candidates import Candidates
 from cladeconf.analyses.test.selection import Selection
 from cladeconf.arrays import Floats, Ints
 from cladeconf.caveats import MIN_SAMPLE_SIZE, Caveat
+from cladeconf.confidence.adaptive import adaptive_sh, of_sets
 from cladeconf.confidence.estimates import Estimates, withhold
 from cladeconf.confidence.score_tests import posterior
 from cladeconf.execution.runner import Runner
-from cladeconf.measures import MEASURES, Kind
+from cladeconf.measures import MEASURES, Kind, with_support
 from cladeconf.resampling.schemes import Scheme
 
 # The cost of DAU grows with the cube of the number of trees that are not hopeless.
@@ -31,13 +32,13 @@ def dau_is_slow(values: Floats) -> bool:
     return bool(contenders > MAX_CONTENDERS)
 
 
-def site_scheme(gene_ofsite: Ints, resample: str) -> tuple[Scheme, Ints | None]:
+def site_scheme(gene_of_site: Ints, resample: str) -> tuple[Scheme, Ints | None]:
     """Return the scheme, and the order in which it lists the sites if that is by gene."""
-    counts = np.ones(len(gene_ofsite), dtype=np.int64)
+    counts = np.ones(len(gene_of_site), dtype=np.int64)
     if resample == "sites":
         return Scheme(counts), None
-    starts = np.concatenate([[0], np.cumsum(np.bincount(gene_ofsite))])
-    return Scheme(counts, resample, starts), np.argsort(gene_ofsite, kind="stable")
+    starts = np.concatenate([[0], np.cumsum(np.bincount(gene_of_site))])
+    return Scheme(counts, resample, starts), np.argsort(gene_of_site, kind="stable")
 
 
 def measure_trees(
@@ -47,13 +48,13 @@ def measure_trees(
     sites: Ints | None,
     plan: Plan,
     runner: Runner,
-) -> tuple[dict[str, Estimates], Estimates | None, dict[str, Any]]:
-    """Return each measure for the trees and then the clades, WSH by hypothesis, and diagnostics."""
+) -> tuple[dict[str, Estimates], dict[str, Any]]:
+    """Return each measure for the trees and then the clades, and diagnostics."""
     if len(candidates.classes) == 1:
         nothing = Estimates.missing(len(candidates.rows), Caveat.ALL_TIED)
         empty: dict[str, Any] = {"scales": [], "replicates": [], "counts": [], "fits": []}
-        return dict.fromkeys(plan.measures, nothing), None, empty
-    # WSH is the fallback of the corrected measures, for hopeless trees and few sites.
+        return dict.fromkeys(with_support(plan.measures), nothing), empty
+    # WSH is the fallback of the corrected measures, for hopeless trees.
     corrections = [name for name in plan.measures if MEASURES[name].kind is Kind.CORRECTION]
     tests = {*plan.measures, "wsh"} if corrections else plan.measures
     shares = candidates.shares
@@ -65,12 +66,18 @@ def measure_trees(
     found |= bootstrap.estimates(
         found["wsh"].noting(Caveat.CAPPED_BY_WSH, True) if "wsh" in found else None
     )
+    if "ash" in plan.measures:
+        units, rows = values, candidates.best_members
+        if scheme.draws_genes:
+            units, rows = problem.gene_scores.T.copy(), np.arange(len(rows))
+        of_trees = adaptive_sh(problem.scores, problem.covariance, units, rows, plan.size, runner)
+        found["ash"], found["ash_support"] = of_sets(of_trees, shares)
     if "pp" in plan.measures:
         found["pp"] = posterior(problem.scores, candidates.n_branches(), values.shape[1], shares)
     if scheme.draws_genes and scheme.n_units < MIN_SAMPLE_SIZE:
         found = withhold(found, {Caveat.TOO_FEW_GENES: np.ones(len(shares), dtype=bool)})
     estimates = {
         name: candidates.spread(found[name], additive=name not in corrections)
-        for name in plan.measures
+        for name in with_support(plan.measures)
     }
-    return estimates, found.get("wsh"), bootstrap.diagnostics(candidates.rows)
+    return estimates, bootstrap.diagnostics(candidates.rows)

@@ -42,6 +42,7 @@ def topology_test(
     resample: options.Resample = "sites",
     outgroup: checks.Names | None = None,
     level: float = options.DEFAULT_LEVEL,
+    verdict: options.Verdict | None = None,
     seed: int | None = None,
     threads: int | None = None,
     scheduler: Any = None,
@@ -76,7 +77,7 @@ def topology_test(
     save_sitelh
         Keep the site log-likelihoods, for `TopologyResult.to_sitelh` and for saving.
     measures
-        Any of ``bp bayes au au2 si efron dbp dau kh wkh sh wsh elw pp``, as a list or with
+        Any of ``bp bayes au au2 si efron dbp dau kh wkh sh wsh ash elw pp``, as a list or with
         commas. By default, all but ``bayes`` and ``efron``.
     replicates
         For each scale; 10,000 by default.
@@ -97,6 +98,9 @@ def topology_test(
         Name each clade by its side without these taxa, and not by its smaller side.
     level
         A tree or clade is rejected if its p-value is below this.
+    verdict
+        The test that gives the verdicts: ``ash``, which keeps its level where many trees tie, or
+        the classical ``au``. By default ``ash``, or the best of the ``measures`` that were named.
     seed
         Drawn and recorded if absent. The same seed gives the same result on any threads.
     threads
@@ -119,6 +123,7 @@ def topology_test(
     settings = TopologySettings(
         plan=plan,
         level=checks.significance_level(level),
+        verdict=verdict,
         by_default=measures is None,
         trees=trees,
         clade=clade,

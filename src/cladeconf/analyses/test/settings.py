@@ -1,11 +1,12 @@
 """The options of a topology test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cladeconf import options
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.settings import Plan, Settings
+from cladeconf.measures import Use, deciding_measure
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class TopologySettings(Settings):
 
     plan: Plan
     level: float
+    verdict: options.Verdict | None = None
     by_default: bool = False
     trees: Any = None
     clade: Any = None
@@ -26,3 +28,13 @@ class TopologySettings(Settings):
     site_order: options.SiteOrder | None = None
     resample: options.Resample = "sites"
     outgroup: checks.Names | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.verdict:
+            measures = checks.measure_list([*self.plan.measures, self.verdict], Use.TEST)
+            object.__setattr__(self, "plan", replace(self.plan, measures=measures))
+
+    @property
+    def deciding_measure(self) -> str | None:
+        return deciding_measure(self.plan.measures, self.verdict)

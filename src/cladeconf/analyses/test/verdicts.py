@@ -1,16 +1,17 @@
-"""The verdicts on trees and their clades, with the cautions that few sites call for."""
+"""The verdicts on trees and their clades."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from cladeconf.analyses.test.candidates import Candidates
+from cladeconf.analyses.test.settings import TopologySettings
 from cladeconf.analyses.verdicts import verdict
 from cladeconf.arrays import Bools, Floats
 from cladeconf.caveats import MIN_EFFECTIVE_SITES, Caveat
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.data.site_likelihoods import TIED_SPREAD
-from cladeconf.measures import MEASURES, Kind, deciding_measure
+from cladeconf.measures import MEASURES, Kind
 
 LARGEST_OFFSET = 1.0
 
@@ -19,14 +20,18 @@ def verdicts(
     estimates: Mapping[str, Estimates],
     values: Floats,
     candidates: Candidates,
-    wsh: Estimates | None,
-    level: float,
+    settings: TopologySettings,
 ) -> tuple[list[dict[str, bool]], dict[Caveat, Bools]]:
-    """Return the verdict on each tree and clade, and the caveats that have changed one."""
-    measure, n_rows = deciding_measure(estimates), len(candidates.rows)
+    """Return the verdict on each tree and clade, and the caveats that have withheld one."""
+    measure, level, n_rows = settings.deciding_measure, settings.level, len(candidates.rows)
     if measure is None:
         return [{}] * n_rows, {}
     found = [verdict(measure, estimates[measure][place], level) for place in range(n_rows)]
+    for place, said in enumerate(found if measure == "ash" else []):
+        said["supported"] = estimates["ash_support"][place].reaches(1 - level)
+        au_rejects = "au" in estimates and estimates["au"][place].is_below(level)
+        said["doubtful"] = au_rejects and not said["rejected"]
+
     caveats = {caveat: np.zeros(n_rows, dtype=bool) for caveat in (Caveat.OFFSET, Caveat.FEW_SITES)}
     contrasts: dict[tuple[int, int], tuple[bool, bool]] = {}
     for place, (said, hypothesis) in enumerate(zip(found, candidates.rows, strict=True)):
@@ -38,14 +43,11 @@ def verdicts(
             member, rival = (candidates.classes[number][0] for number in pair)
             contrasts[pair] = _weaknesses(values[rival] - values[member])
         few_sites, offset = contrasts[pair]
-        if offset and said["rejected"]:
-            caveats[Caveat.OFFSET][place] = True
-        elif few_sites and MEASURES[measure].kind is Kind.CORRECTION:
-            caveats[Caveat.FEW_SITES][place] = True
-            said["rejected"] &= wsh is not None and bool(wsh.value[hypothesis] < level)
-            said["supported"] &= "bp" in estimates and estimates["bp"][place].reaches(1 - level)
-        if offset:
-            said["rejected"] = said["supported"] = False
+        misleads = few_sites and MEASURES[measure].kind is Kind.CORRECTION and not settings.verdict
+        caveats[Caveat.OFFSET][place] = offset and not said["supported"]
+        caveats[Caveat.FEW_SITES][place] = misleads and not offset
+        if offset or misleads:
+            said.update(dict.fromkeys(said, False))
     return found, caveats
 
 

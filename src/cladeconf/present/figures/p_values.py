@@ -33,6 +33,7 @@ MARKERS: tuple[dict[str, Any], ...] = (
 ARROWHEADS = {"upper": "<", "lower": ">"}
 BOUND: dict[str, Any] = {"markerfacecolor": "white", "markersize": 4.5, "markeredgewidth": 0.7}
 COLUMN_GAP = 9.0
+IN_THE_SET = ("kept", "doubtful")
 
 
 def plot_p_values(result: TopologyResult | RegionResult, ax: Axes | None = None) -> Figure:
@@ -45,12 +46,12 @@ def _of_trees(result: TopologyResult, ax: Axes | None) -> Figure:
     level, of_clades = result.settings["level"], result.tests_named_clades
     ranked: Sequence[TreeRow | TestedCladeRow] = result.clades if of_clades else result.ranked_trees
     test, rows, rest = result.deciding_measure, ranked[:MAX_ROWS], ranked[MAX_ROWS:]
-    measures = _chosen(result.measures, [test, "dau", "wsh", "bp"])
+    measures = _chosen(result.measures, [test, "au", "dau", "bp"])
     columns = {"ΔlnL": [f"{row.delta:.2f}" for row in rows]} | _values(rows, measures[0])
     key, kept = Key(), []
     if test:
         columns["verdict"] = verdicts = [result.verdict(row) for row in rows]
-        kept = [] if of_clades else [n for n, word in enumerate(verdicts) if word == "kept"]
+        kept = [] if of_clades else [n for n, word in enumerate(verdicts) if word in IN_THE_SET]
     if kept:
         name = f"{100 - 100 * level:g}% confidence set by {heading(measures[0])}"
         key.symbols[name] = Patch(color=canvas.SHADE)

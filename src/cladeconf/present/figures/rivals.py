@@ -10,7 +10,7 @@ from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.trees import read_trees
-from cladeconf.measures import heading
+from cladeconf.measures import heading, with_support
 from cladeconf.present.figures import canvas, clade_labels
 from cladeconf.present.figures.key import Key, symbol
 from cladeconf.present.figures.layout import depths, lay_out
@@ -42,7 +42,8 @@ def plot_rivals(
             raise InputError(f"trees: choose among {name_some(by_name, 10)}.")
         rows = [by_name[name] for name in names]
     known, test = result.measures, result.deciding_measure
-    measures: list[str] = [name for name in ("bp", test) if name and name in known] or known[:1]
+    telling = ["bp", "ash_support" if test == "ash" else test]
+    measures = [name for name in with_support(known) if name in telling] or known[:1]
     diagrams = _diagrams(result, rows, measures)
     titles = [_title(result, row, test) for row in rows]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cladeconf.errors import name_some
-from cladeconf.measures import heading
+from cladeconf.measures import heading, with_support
 from cladeconf.present.figures.canvas import figure_of
 from cladeconf.present.figures.tree import DrawnTree
 from cladeconf.present.names import visible
@@ -28,7 +28,7 @@ def row_details(
     scaling = scaling_of(result, place, row, CURVE_POINTS)
     values = [
         [heading(name), format_p(row.value(name)), format_se(row.value(name))]
-        for name in result.measures
+        for name in with_support(result.measures)
     ]
     boxes = [b for tree in trees for b in _boxes(tree, row)] if isinstance(row, GroupRow) else []
     return {

@@ -146,7 +146,7 @@ def _batch(result: Result) -> Iterator[str]:
     else:
         how = METHODS[settings["method"]].description.format(settings.get("model", "default"))
         yield f"We inferred the tree of each of {genes} by {how}, and resampled its sites."
-    if test := deciding_measure(result.measures):
+    if test := deciding_measure(result.measures, settings.get("verdict")):
         yield (
             f"Hypotheses were tested by {heading(test)} at the {100 * settings['level']:g}% level, "
             "with q-values across genes (Benjamini & Hochberg 1995)."

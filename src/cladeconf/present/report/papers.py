@@ -1,6 +1,8 @@
 """The papers that a methods paragraph may cite, by the form in which it cites them."""
 
 PAPERS = {
+    "Andrews & Soares 2010": "Andrews DWK, Soares G (2010). Inference for parameters defined by "
+    "moment inequalities using generalized moment selection. Econometrica 78:119-157.",
     "Benjamini & Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery "
     "rate: a practical and powerful approach to multiple testing. J R Stat Soc B 57:289-300.",
     "Efron et al. 1996": "Efron B, Halloran E, Holmes S (1996). Bootstrap confidence levels for "
@@ -15,6 +17,8 @@ PAPERS = {
     "specific tree topology. Syst Zool 20:406-416.",
     "Gascuel 1997": "Gascuel O (1997). BIONJ: an improved version of the NJ algorithm based on a "
     "simple model of sequence data. Mol Biol Evol 14:685-695.",
+    "Hansen 2005": "Hansen PR (2005). A test for superior predictive ability. "
+    "J Bus Econ Stat 23:365-380.",
     "Kishino & Hasegawa 1989": "Kishino H, Hasegawa M (1989). Evaluation of the maximum likelihood "
     "estimate of the evolutionary tree topologies from DNA sequence data, and the branching order "
     "in Hominoidea. J Mol Evol 29:170-179.",

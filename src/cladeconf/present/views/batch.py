@@ -55,7 +55,9 @@ class BatchView(View[BatchResult]):
                 f"Most often preferred, by {count_of(most, 'gene')}: {name_some(names)}."
             )
         if summary and summary[0].rejected is not None:
-            test = heading(deciding_measure(self.settings["measures"]) or "")
+            test = heading(
+                deciding_measure(self.result.measures, self.settings.get("verdict")) or ""
+            )
             level = f"{self.settings['level'] * 100:g}%"
             reading.append(
                 f"A gene rejects by {test} at {level}; under FDR, at a false discovery rate of "

@@ -9,7 +9,7 @@ import numpy as np
 from cladeconf.errors import name_some
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.trees import read_trees
-from cladeconf.measures import Use, defaults, heading
+from cladeconf.measures import Use, defaults, heading, with_support
 from cladeconf.present.names import group_names, shorten
 from cladeconf.present.tables import MAX_TERMINAL_ROWS, Column, Table, measure_columns, numeric
 from cladeconf.present.text import paragraph
@@ -24,6 +24,12 @@ SEARCHED_TREE_ROWS = 5
 MAX_RESOLUTIONS, MAX_RESOLUTION_TAXA = 5, 100
 MAX_GENE_ROWS = 10
 MAIN_RIVALS, MAX_RIVALS = 4, 8
+
+SUPPORT = "A clade's support is 1 less the largest ASH of a tree without it."
+DOUBTFUL = (
+    "Doubtful means that only AU rejects it: it is not ruled out, as AU rejects a true tree too "
+    "often where many trees nearly tie or few sites decide."
+)
 
 Tested = TreeRow | TestedCladeRow
 
@@ -64,6 +70,7 @@ class TopologyView(View[TopologyResult]):
             *lines,
             self.resampled(SCHEME_WORDS[settings["resample"]]),
             "A small value rejects. delta: lnL behind the best tree. se: Monte Carlo error.",
+            *([SUPPORT] if "ash" in result.measures and result.contested_clades else []),
         ]
 
     def tables(self) -> list[Table]:
@@ -73,7 +80,8 @@ class TopologyView(View[TopologyResult]):
         measures = self.result.measures
         unasked = {*measures, "dbp", "dau"} == {*defaults(Use.TEST)}
         columns = [replace(numeric("delta", lambda row: row.delta, ".2f"), report_heading="ΔlnL")]
-        columns += measure_columns(measures, defaults(table) if unasked else None)
+        shown = with_support(measures) if table is Use.CLADE_TABLE else measures
+        columns += measure_columns(shown, defaults(table) if unasked else None)
         if self.result.deciding_measure:
             columns.append(Column("verdict", self._verdict))
         return columns
@@ -155,14 +163,14 @@ class TopologyView(View[TopologyResult]):
                 "length. The data cannot tell them apart, and none is rejected."
             ]
         if (measure := result.deciding_measure) is None:
-            return ["None of these measures is a test; add au to --measures for a verdict."]
+            return ["None of these measures is a test; add ash to --measures for a verdict."]
         if result.trees[0][measure] is None:
             return [f"{heading(measure)} cannot be computed, so no tree is rejected."]
         if result.tests_named_clades:
             found = "; ".join(
                 f"{self._called(row)} is "
                 f"{result.verdict(row).replace('kept', 'neither rejected nor supported')} "
-                f"({heading(measure)} {format_p(row.value(measure))})"
+                f"({self._evidence(row, measure)})"
                 for row in result.clades
             )
             return [f"At {level * 100:g}%, {found}.", *self._second_opinion(level, result.clades)]
@@ -180,7 +188,13 @@ class TopologyView(View[TopologyResult]):
             )
         return reading + self._second_opinion(level, result.hypothesis_rows)
 
+    def _evidence(self, row: TestedCladeRow, measure: str) -> str:
+        shown = with_support([measure])
+        return ", ".join(f"{heading(name)} {format_p(row.value(name))}" for name in shown)
+
     def _second_opinion(self, level: float, rows: Sequence[Tested]) -> list[str]:
+        if self.result.deciding_measure == "ash":
+            return [DOUBTFUL] if any(row.doubtful for row in rows) else []
         disputed = []
         for row in rows:
             au, dau = row.value("au"), row.value("dau")
