@@ -1,4 +1,4 @@
-"""Error rates for a tree that is the best, but only as good as some others; and for clades."""
+"""How often each correction rejects a tree that ties for best, or a false one; and for clades."""
 
 from collections import defaultdict
 from functools import partial
@@ -16,7 +16,7 @@ from cladeconf.analyses.test.selection import Selection, tied_classes
 from cladeconf.execution.runner import Runner
 from cladeconf.resampling.schemes import Scheme
 
-N_DATA_SETS = 400
+N_DATA_SETS, N_FOR_POWER = 400, 100
 # Efron's second level weights every site, which at the default would cost more than all the rest.
 EFRON_REPLICATES_ON_SITES = 2000
 TIES = ("2 tied", "3 tied", "5 tied", "All tied")
@@ -29,7 +29,7 @@ TIED_TREES = {
 
 
 def run(scratch):
-    groups, clades = defaultdict(list), []
+    groups, powers, clades = defaultdict(list), defaultdict(list), []
     for source, tied_sets in TIED_TREES.items():
         if (values := source(scratch)) is None:
             continue
@@ -39,11 +39,14 @@ def run(scratch):
                     raise ValueError(f"{source.__name__}: {ties} were meant, not {len(null.tied)}")
                 group = f"{ties}, {null.name}"
                 groups[group].append(rates(f"{group}, {source.__name__}", null, tied[:1]))
+                if len(tied) < len(values):
+                    powers[group].append(power(f"Power, {group}, {source.__name__}", null))
         if source is sources.mam15:
             clades = false_support(values)
     if groups:
         pooled = [Rates.pooled(group, parts) for group, parts in groups.items()]
         report("trees", [*pooled, *clades, *(part for parts in groups.values() for part in parts)])
+        report("power", [Rates.pooled(group, parts) for group, parts in powers.items()])
 
 
 def false_support(mam15):
@@ -59,6 +62,18 @@ def rates(case, null, members, **counting):
     test = partial(measure_sites if isinstance(null, Tilted) else measure_trees, members)
     size = N_DATA_SETS * (3 if len(members) > 1 else 1)
     return simulate(case, size, null.draw, test, **counting)
+
+
+def power(case, null):
+    """Each data set tests one false tree, drawn at random."""
+    false = np.setdiff1d(np.arange(len(null.gaps)), null.tied)
+    measure = measure_sites if isinstance(null, Tilted) else measure_trees
+    return simulate(
+        case,
+        N_FOR_POWER,
+        lambda rng: ([rng.choice(false)], null.draw(rng)),
+        lambda data, *settings: measure(*data, *settings),
+    )
 
 
 def measure_sites(members, values, measures, scales, seed):
