@@ -1,5 +1,7 @@
 """The likelihood engine, beside plain pruning and beside IQ-TREE's values."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import linalg, optimize, special, stats
@@ -8,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import simulate
 from cladeconf.data.alignment import PROTEIN_STATES
 from cladeconf.data.topology import to_tree
+from cladeconf.execution.memory import USABLE_SHARE
 from cladeconf.execution.runner import Runner
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.substitution import parse_model
@@ -211,3 +214,19 @@ def test_the_search_reaches_the_best_known_likelihood(shared, name, lnl, seeds):
     search = Search(data_of(shared / "data/alignments" / name))
     for seed in range(seeds):
         assert search.run(Runner(seed, 2)).best.lnl > lnl - 0.1
+
+
+def test_a_search_and_a_fit_stay_within_the_memory_that_was_checked():
+    rng = np.random.default_rng(0)
+    data = data_of(simulate.evolve(rng, simulate.random_tree(rng, 16, 0.2), 3000), "HKY+G4")
+
+    def work():
+        best = Search(data).run(Runner(1)).best
+        fit_topologies(data, [best.topology], Runner(1), refit=False)
+
+    work()  # Compiles.
+    tracemalloc.start()
+    work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < data.memory / USABLE_SHARE

@@ -79,6 +79,7 @@ class Search:
             engine = self._started(start)
             fit_model(engine, ROUGH)
             like = engine.fit()
+            del engine  # The memory check allows for one on each thread.
         optima = list(runner.map(Stage.STARTS, partial(self._climb, like), range(CLIMBS)))
         top = max(fit.lnl for fit in optima)
         agreed = sum(fit.lnl > top - SAME for fit in optima) >= 3

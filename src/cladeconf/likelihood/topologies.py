@@ -51,6 +51,7 @@ def fit_topologies(
         engine.set_branches(dict.fromkeys(distinct[0], FIRST_LENGTH))
         fit_model(engine, ROUGH)
         start = engine.fit()
+        del engine  # The memory check allows for one on each thread.
     fits: list[Fit] = fit_all(Stage.RANKING, _rough, distinct, start)
     leaders: list[frozenset[int]] = []
     best = max(fits, key=lambda fit: fit.lnl)
