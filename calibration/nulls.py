@@ -13,6 +13,9 @@ from calibration.sampling import standard_rows
 
 N_NORMAL_ROWS = 200
 TIED_GAP = 1e-3
+N_GENES_IN_ALL = 2000
+# About how many of its standard deviations a gene gives to the tree that it favours.
+DISCORDANCE = 2
 
 
 class Null:
@@ -76,3 +79,22 @@ class Tilted(Null):
     def draw(self, rng, n_sites=None):
         weights = special.softmax(-self.multipliers @ self.leads)
         return self.values[:, rng.choice(len(weights), n_sites or len(weights), p=weights)]
+
+
+class Discordant(Tilted):
+    """Genes that each lean towards a tree of their own. It is the genes that are tilted."""
+
+    def __init__(self, rng, sites, n_genes):
+        values, self.n_genes = sites.values, n_genes
+        size, centred = values.shape[1] // n_genes, values - values.mean(axis=0)
+        leaning = np.clip(centred / centred.std(axis=1, keepdims=True), -3, 3) / np.sqrt(size)
+        chances = special.softmax(DISCORDANCE * leaning - sites.multipliers @ sites.leads, axis=1)
+        favoured = rng.integers(len(values), size=N_GENES_IN_ALL)
+        genes = [rng.choice(values.shape[1], size, p=chances[tree]) for tree in favoured]
+        self.genes = values[:, genes]
+        super().__init__(self.genes.sum(axis=2), sites.tree, sites.tied)
+
+    def draw(self, rng):
+        weights = special.softmax(-self.multipliers @ self.leads)
+        drawn = self.genes[:, rng.choice(len(weights), self.n_genes, p=weights)]
+        return drawn.reshape(len(drawn), -1)

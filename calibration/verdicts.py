@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from calibration import sources
-from calibration.nulls import Normal, Tilted
+from calibration.nulls import Discordant, Normal, Tilted
 from calibration.sampling import new_seed, stream
 from calibration.scoring import MEASURES, REPLICATES, Score, report
 from calibration.trees import TIED_TREES, TIES
@@ -16,7 +17,6 @@ DATA_SETS_A_ROW, DATA_SETS_A_SOURCE = 1200, 600
 FEW_SITES, N_GENES = 300, 30
 # Where the sites of each gene are drawn, AU would cost more than all the rest of the suite.
 QUICK = [name for name in MEASURES if name != "au"]
-GENE_SCHEMES = {"within-genes": QUICK, "genes": MEASURES, "genes-then-sites": QUICK}
 # In the ranking of the 105 trees: the tree under test, and those that are made to tie with it.
 AMONG_105 = {"Poor best tree": (50, 0), "30 tied": (0, 30)}
 
@@ -31,10 +31,7 @@ def run(scratch):
             cases = {null.name: (null, null.draw, {}) for null in (normal, sites)}
             if len(tied) >= 5:
                 cases[f"{FEW_SITES} sites"] = sites, partial(sites.draw, n_sites=FEW_SITES), {}
-                genes = {"partitions": unequal_genes(scratch, values), "site_order": "alignment"}
-                for scheme, measures in GENE_SCHEMES.items():
-                    options = genes | {"resample": scheme, "measures": measures}
-                    cases[scheme] = sites, sites.draw, options
+                cases |= gene_cases(scratch, sites)
             for name, (null, draw, options) in cases.items():
                 case = f"{ties}, {name}"
                 rows[case].append(
@@ -50,12 +47,31 @@ def run(scratch):
     report(rows)
 
 
-def unequal_genes(scratch, values):
-    """Write a file of genes whose lengths vary with a coefficient of a half."""
-    lengths = stream("genes").gamma(4, size=N_GENES)
-    ends = np.rint(np.cumsum(lengths) / lengths.sum() * values.shape[1]).astype(int)
-    spans = enumerate(zip([0, *ends], ends, strict=False))
-    path = scratch / "genes.txt"
+def gene_cases(scratch, sites):
+    """Genes that are alike but for their lengths, and genes of one length that disagree."""
+    rng, n_sites = stream("genes"), sites.values.shape[1]
+    lengths = rng.gamma(4, size=N_GENES)
+    ends = np.rint(np.cumsum(lengths) / lengths.sum() * n_sites).astype(int)
+    unequal = write_genes(scratch / "unequal.txt", ends)
+    equal = write_genes(scratch / "equal.txt", np.arange(1, N_GENES + 1) * (n_sites // N_GENES))
+    discordant = Discordant(rng, sites, N_GENES)
+    return {
+        f"{name}, `{scheme}`": (
+            null,
+            null.draw,
+            {"partitions": genes, "site_order": "alignment", "resample": scheme}
+            | ({} if scheme == "genes" else {"measures": QUICK}),
+        )
+        for name, null, genes, schemes in [
+            ("unequal genes", sites, unequal, ("within-genes", "genes")),
+            ("discordant genes", discordant, equal, ("genes", "genes-then-sites")),
+        ]
+        for scheme in schemes
+    }
+
+
+def write_genes(path, ends):
+    spans = enumerate(pairwise([0, *ends]))
     path.write_text("".join(f"DNA, gene{n} = {start + 1}-{end}\n" for n, (start, end) in spans))
     return path
 

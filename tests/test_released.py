@@ -28,6 +28,12 @@ def test_every_field_is_kept(file, tmp_path):
     assert "<table" in result.to_html()
 
 
+def test_a_stored_test_keeps_its_own_verdicts_and_its_short_table():
+    text = cladeconf.load_result(GROUPS.with_name("test.json")).to_text()
+    assert "rejected by AU" in " ".join(text.split())
+    assert "WKH" not in text
+
+
 def test_unreliable_labels_are_shown_nowhere(tmp_path):
     shutil.copyfile(GROUPS, tmp_path / "result.json")
     (tmp_path / "sites.sitelh").write_text("what only the first run could write")

@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import cladeconf
+from benchmarks.simulate import evolve
 from cladeconf import InputError, topology_test
 from cladeconf.cli.main import main
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
@@ -89,6 +90,21 @@ def test_a_clade_goes_by_the_trees_with_it_and_those_without():
     said = {"".join(row.members): result.verdict(row) for row in result.clades}
     kept = {"DE": "kept", "CE": "kept"}
     assert said == {"AB": "supported", "AC": "rejected", "AD": "rejected"} | kept
+
+
+def test_a_long_alignment_keeps_its_own_tree_and_supports_no_other():
+    shape = [([("A", 0.1), ("B", 0.1)], 0.1), ("C", 0.1), ("D", 0.1)]
+    sequences = evolve(np.random.default_rng(0), shape, 50_000)
+    trees = ["((A,B),C,D);", "((A,C),B,D);", "((A,D),B,C);"]
+    result = topology_test(sequences, trees=trees, model="JC", seed=1)
+    assert result.confidence_set == ["1"]
+    assert list(map(result.verdict, result.clades)) == ["supported", "rejected", "rejected"]
+
+
+def test_a_clade_on_which_the_best_trees_tie_is_unresolved():
+    values = normal_sites([5, 0])[[0, 0, 1]]
+    result = topology_test(values, trees=["((A,B),C,D);", "((A,C),B,D);", "((A,D),B,C);"], seed=1)
+    assert list(map(result.verdict, result.clades)) == ["unresolved", "unresolved", "rejected"]
 
 
 @pytest.mark.parametrize(("verdict", "n_rejected"), [(None, 0), ("au", 3)])

@@ -15,12 +15,13 @@ def ash(values, seed=1, **options):
 def normal_score(differences):
     n, squares = len(differences), np.sum(differences**2)
     lead = differences.sum() / np.sqrt(squares)
+    lead, deficit = max(lead, 0), min(lead, 0)
     skewness = np.sum((differences - differences.mean()) ** 3) / squares**1.5
     kurtosis = n * np.sum(differences**4) / squares**2 - 3
     even = lead + skewness * lead**2 / 3 + skewness**2 * lead**3 / 27 + skewness / 6
     tail = stats.t.sf(even, max(n / (1 + 2 * kurtosis), 1)) if kurtosis > -0.5 else None
     tail = stats.norm.sf(even) if tail is None else tail
-    return stats.norm.isf(min(tail, np.exp(-lead)) if lead > 1 else tail)
+    return stats.norm.isf(min(tail, np.exp(-lead)) if lead > 1 else tail) + deficit
 
 
 def slow_ash(units, tree, rng, size=100_000):
@@ -108,7 +109,24 @@ def test_a_few_sites_reject_no_more_than_the_sign_test(n_changes, rejected):
 def test_one_outlier_does_not_hide_what_all_other_sites_say(outlier):
     values = np.random.default_rng(0).normal([[-3], [-3.03]], 0.02, (2, 3000))
     values[1, 0] += outlier
-    assert ash(values)[1].ash < 0.001
+    winner, loser = ash(values)
+    assert loser.ash < 0.001
+    assert winner.ash > 0.5
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_tree_is_never_rejected_however_far_ahead(seed):
+    rng = np.random.default_rng(seed)
+    n_trees, n_sites = rng.integers(2, 6), int(10 ** rng.uniform(1.5, 4.5))
+    values = rng.standard_t(rng.uniform(1, 5), (n_trees, n_sites)) * 0.1 - 1e4
+    values[0] += 10 ** rng.uniform(-3, 1)
+    values[0, 0] += rng.normal(0, 30)
+    rows = ash(values, replicates=1000)
+    # Its nearest rival needs a lead of at most 1/6, the largest correction for skewness.
+    assert min(rows, key=lambda row: row.delta).ash > stats.norm.sf(1 / 6) - 4 * binomial_se(
+        0.5, 1000
+    )
+    assert not any(row.rejected and row.supported for row in rows)
 
 
 def test_a_hopeless_tree_has_a_bound_that_many_genes_can_use():

@@ -82,7 +82,9 @@ def _strongest_leads(scores: Floats, spreads: Floats, units: Floats, rows: Ints)
     skewness = (cubes - 3 * mean * squares + 2 * n * mean**3) / squares**1.5
     excess_kurtosis = n * fourths / squares**2 - 3
     degrees = np.maximum(n / np.maximum(1 + 2 * excess_kurtosis, 1e-6), 1)
-    corrected = _normal_score(np.take_along_axis(leads, rivals, 1), skewness, degrees)
+    # A deficit stays as it is: the rival's handicap, which it must cancel, is not corrected either.
+    own = np.take_along_axis(leads, rivals, 1)
+    corrected = _normal_score(np.maximum(own, 0), skewness, degrees) + np.minimum(own, 0)
     strongest: Floats = corrected.max(axis=1)
     return strongest
 
@@ -94,7 +96,7 @@ def _normal_score(lead: Floats, skewness: Floats, degrees: Floats) -> Floats:
     score = -np.sign(even) * special.ndtri(np.maximum(tail, 1e-300))
     # Student's tail would let one outlier hide any lead. But to make up a lead of x, about x
     # more like it must have been missed, which has the chance exp(-x).
-    at_least = -special.ndtri(np.exp(-np.clip(lead, 0, 600)))
+    at_least = -special.ndtri(np.exp(-np.minimum(lead, 600)))
     scores: Floats = np.where(lead > 1, np.maximum(score, at_least), score)
     return scores
 

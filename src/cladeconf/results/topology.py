@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cladeconf.arrays import Floats
+from cladeconf.caveats import Caveat
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.measures import deciding_measure
@@ -89,6 +90,8 @@ class TopologyResult(Result):
             return "doubtful"
         if row.get(self.deciding_measure or "") is None:
             return "unresolved" if is_clade else "untested"
+        if Caveat.PARTLY_HELD in row.caveats and not row.supported:
+            return "unresolved"
         return "supported" if row.supported and is_clade else "kept"
 
     def table(self, name: str | None = None) -> Sequence[Mapping[str, Any]]:

@@ -78,7 +78,7 @@ class TopologyView(View[TopologyResult]):
 
     def _columns(self, table: Use) -> list[Column]:
         measures = self.result.measures
-        unasked = {*measures, "dbp", "dau"} == {*defaults(Use.TEST)}
+        unasked = {*measures, "dbp", "dau", "ash"} == {*defaults(Use.TEST)}
         columns = [replace(numeric("delta", lambda row: row.delta, ".2f"), report_heading="ΔlnL")]
         shown = with_support(measures) if table is Use.CLADE_TABLE else measures
         columns += measure_columns(shown, defaults(table) if unasked else None)
