@@ -5,7 +5,16 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-SUITES = ("regions", "trees", "clades", "likelihood", "parsimony", "black_box", "figure")
+SUITES = (
+    "regions",
+    "trees",
+    "clades",
+    "clusters",
+    "likelihood",
+    "parsimony",
+    "black_box",
+    "figure",
+)
 
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"unknown suite {', '.join(sorted(unknown))}; there are {', '.join(SUITES)}")

@@ -1,31 +1,36 @@
 """False support from alignments whose true tree has an inner branch of length 0."""
 
 from dataclasses import dataclass
-from unittest import mock
+from functools import partial
 
 import numpy as np
 
 from benchmarks.simulate import evolve
+from calibration.limits import Rule, under_rules
 from calibration.rates import Rates, report
 from calibration.sampling import new_seed, stream
 from calibration.tables import print_header, print_row
 from calibration.trials import record, rejects, supports
 from cladeconf import clade_support
-from cladeconf.analyses.clades import short_branches
 from cladeconf.builders import registry
 
-N_DATA_SETS = 300
+N_DATA_SETS = {"nj": 600, "parsimony": 200, "ml": 600}
 REPLICATES = 1000
-TITLES = {
-    "bp": "BP",
-    "bayes": "Bayes",
-    "au": "AU",
-    "au2": "AU2",
-    "si": "SI",
-    "efron": "Efron",
-    "tbe": "TBE",
+TITLES = {"bp": "BP", "au": "AU", "si": "SI"}
+RULES = {
+    "No rule": Rule(0, 0, 0),
+    "Units, 1.5": Rule(units=1.5, changes=0),
+    "Units, 2.5": Rule(changes=0),
+    "Units, 4": Rule(units=4, changes=0),
+    "And 1.5 changes": Rule(changes=1.5),
+    "And 2.5 changes": Rule(),
 }
-LIMITS = (0, 0.5, 1.5, 2.5, 3.5)
+ERRORS = (
+    ("BP supports the found clade", "in_tree", supports, "bp"),
+    ("SI supports the found clade", "in_tree", supports, "si"),
+    ("AU supports the named clade", "requested", supports, "au"),
+    ("AU rejects the named clade", "requested", rejects, "au"),
+)
 
 
 @dataclass(frozen=True)
@@ -62,71 +67,61 @@ CASES = (
     Star("Two long branches", 500, (0.75, 0.75, 0.05, 0.05)),
     *FEW,
 )
-METHODS = ("nj", "parsimony")
+STUDY = (
+    *((case, "ml") for case in FEW),
+    *((case, method) for method in ("nj", "parsimony") for case in CASES),
+)
 
 
 def run(scratch):
-    rates = [false_support(case, method) for method in METHODS for case in CASES]
+    trials = {(case, method): run_trials(case, method) for case, method in STUDY}
+    rates = [false_support(*key, [rows for rows, _ in own]) for key, own in trials.items()]
     named, found = zip(*rates, strict=True)
     report("clades", [*named, *found], TITLES)
-    print_header("Level 5%", "Error", *(f"{limit:g}" for limit in LIMITS))
-    for method in METHODS:
-        for case in FEW:
-            compare_limits(case, method)
+    print_header("Level 5%", "Error", *RULES)
+    for (case, method), own in trials.items():
+        if case in FEW:
+            compare_rules(case, method, [others for _, others in own])
 
 
-def false_support(
-    case, method, measures=tuple(TITLES), size=N_DATA_SETS, replicates=REPLICATES, **options
-):
-    """Return the `Rates` of the named clade, and of any false clade of the estimated tree.
+def title_of(case, method):
+    return f"{case.name}, {registry.METHODS[method].title}"
 
-    Every method gets the same alignments. ``options`` go to `clade_support`.
-    """
-    trials = run_trials(
-        case, size, method=method, measures=measures, replicates=replicates, **options
-    )
-    title = f"{case.name}, {registry.METHODS[method].title}"
-    record(title, [{"data_set": n, **row} for n, rows in enumerate(trials) for row in rows])
+
+def false_support(case, method, trials):
+    """Return the `Rates` of the named clade, and of any false clade of the estimated tree."""
     named = [[row for row in rows if row.requested] for rows in trials]
     found = [[row for row in rows if row.in_tree] for rows in trials]
     return (
-        Rates.counted(f"{title}, named", named, supports_any, measures),
-        Rates.counted(f"{title}, found", found, supports_any, measures),
+        Rates.counted(f"{title_of(case, method)}, named", named, supports_any, TITLES),
+        Rates.counted(f"{title_of(case, method)}, found", found, supports_any, TITLES),
     )
 
 
-def compare_limits(case, method):
-    """Print a quartet's errors, in percent, if values were withheld under other limits."""
-    with mock.patch.object(short_branches, "caveats", return_value={}):
-        options = {"method": method, "measures": "bp,au,si", "replicates": REPLICATES}
-        trials = run_trials(case, N_DATA_SETS, **options)
-    # A quartet's only inner branch is that of the found clade, or conflicts with the named one.
-    changes = [sum(row.length for row in rows if row.in_tree) * case.n_sites for rows in trials]
-    for title, field, erred, measure in (
-        ("BP supports the found clade", "in_tree", supports, "bp"),
-        ("SI supports the found clade", "in_tree", supports, "si"),
-        ("AU supports the named clade", "requested", supports, "au"),
-        ("AU rejects the named clade", "requested", rejects, "au"),
-    ):
-        errors = [any(row[field] and erred(row, measure, 0.05) for row in rows) for rows in trials]
-        shares = (np.mean((np.maximum(changes, 0) >= limit) & errors) for limit in LIMITS)
-        print_row(
-            f"{case.name}, {registry.METHODS[method].title}",
-            title,
-            *(f"{100 * s:.1f}" for s in shares),
+def compare_rules(case, method, trials):
+    """Print a quartet's errors, in percent, if values were withheld by other rules."""
+    for title, field, erred, measure in ERRORS:
+        shares = (
+            np.mean([any(r[field] and erred(r, measure, 0.05) for r in t[rule]) for t in trials])
+            for rule in RULES
         )
+        print_row(title_of(case, method), title, *(f"{100 * share:.1f}" for share in shares))
 
 
-def run_trials(case, size, **options):
-    rng = stream("clades", case.name)
-    options["threads"] = 1
-    return [false_clades(case, case.draw(rng), seed=new_seed(rng), **options) for _ in range(size)]
+def run_trials(case, method):
+    """Return each data set's false clades, and its rows under other rules, if it is a quartet.
 
-
-def false_clades(case, alignment, **options):
-    """Return the rows of the named clade and of the false clades of the alignment's tree."""
-    result = clade_support(alignment, clade=case.named, **options)
-    return [row for row in result.clades if sorted(row.members) not in case.groups]
+    Every method gets the same alignments.
+    """
+    rng, trials = stream("clades", case.name), []
+    options = {"method": method, "clade": case.named, "replicates": REPLICATES, "threads": 1}
+    for _ in range(N_DATA_SETS[method]):
+        analysis = partial(clade_support, case.draw(rng), seed=new_seed(rng), **options)
+        result, others = under_rules(analysis, RULES if case in FEW else {}, case.n_sites)
+        trials.append(([r for r in result.clades if sorted(r.members) not in case.groups], others))
+    flat = [{"data_set": n, **row} for n, (rows, _) in enumerate(trials) for row in rows]
+    record(title_of(case, method), flat)
+    return trials
 
 
 def supports_any(rows, measure, level):

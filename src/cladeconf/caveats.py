@@ -82,11 +82,20 @@ class Caveat(StrEnum):
 
     # Of the clades of one tree.
     TRIVIAL = "trivial", "every unrooted tree has this split, so only its rooted BP says anything"
+    FEW_UNITS = "few_units", "it rests on {}, too little for any correction of BP", _CORRECTED
+    FEW_UNITS_AGAINST = "few_units_against", (
+        "the case against it rests on {}, too little for any correction of BP"), _CORRECTED
+    LARGE_CORRECTION = "large_correction", (
+        "it rests largely on {}, too little for the upward correction of its BP"), _CORRECTED
+    FEW_UNITS_KEPT = "few_units_kept", (
+        "its values rest on {}, so AU and SI, though given as in pvclust, are not to be trusted")
+    UNOPPOSED = "unopposed", (
+        "the estimated tree has too little for or against it for any correction of BP"), _CORRECTED
+    AU_OF_FOUND = "au_of_found", (
+        "its AU is withheld: it was found in the data, and yet the fit says that they lack it"
+        ), _CORRECTED
     SHORT_BRANCH = "short_branch", (
         "its branch stands for under 3 changes, too few for any correction of BP"), _CORRECTED
-    SHORT_RIVALS = "short_rivals", (
-        "the estimated tree has under 3 changes for or against it, too few for any correction "
-        "of BP"), _CORRECTED
     ARTEFACT = "artefact", (
         "its branch stands for under 3 changes, too few for the high BP that it was given"), _ALL
     TERRACE = "terrace", _TERRACE, _CORRECTED

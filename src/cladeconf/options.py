@@ -14,6 +14,7 @@ DataType = Literal["dna", "protein", "discrete"]
 Root = Literal["midpoint", "clock", "deepest"]
 ConsensusRule = Literal["majority", "extended", "strict"]
 Items = Literal["columns", "rows"]
+Transform = Literal["none", "log"]
 Distance = Literal[
     "correlation",
     "abscor",

@@ -8,14 +8,17 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from cladeconf import options
+from cladeconf.analyses.clades.carriers import Units, find_carriers
+from cladeconf.analyses.clades.doubts import find_doubts
 from cladeconf.analyses.clades.measuring import measure_clades
 from cladeconf.analyses.clades.reported import ReportedClades
 from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.counts import dominance_notes, logged
 from cladeconf.analyses.inputs.groups import requested_groups
 from cladeconf.analyses.inputs.settings import Plan, Settings
 from cladeconf.analyses.running import Checkpoints, running
 from cladeconf.arrays import Floats
-from cladeconf.builders.clustering.dendrograms import Dendrograms
+from cladeconf.builders.clustering.dendrograms import Dendrograms, largest_scale
 from cladeconf.data.measurements import Measurements
 from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError, name_some
@@ -58,9 +61,11 @@ class ClusterSettings(Settings):
     items: options.Items
     distance: Any
     linkage: options.Linkage
+    transform: options.Transform
     standardize: bool
     clade: Any
     level: float
+    au_asked: bool
 
 
 def cluster_support(
@@ -69,6 +74,7 @@ def cluster_support(
     items: options.Items = "columns",
     distance: options.Distance | Callable[..., Any] = "correlation",
     linkage: options.Linkage = "average",
+    transform: options.Transform = "none",
     standardize: bool = False,
     clade: Any = None,
     measures: checks.Names | None = None,
@@ -101,12 +107,16 @@ def cluster_support(
     linkage
         ``average``, ``complete``, ``single``, ``ward.D2``, ``ward.D``, ``weighted``, ``centroid``
         or ``median``.
+    transform
+        ``log`` first replaces each value x by log(1 + x), so that the largest counts do not decide
+        everything. Negative values are refused.
     standardize
-        First give each column of the table a mean of 0 and a standard deviation of 1.
+        Then give each column of the table a mean of 0 and a standard deviation of 1.
     clade
         Also report this group of items, or each of a list of groups.
     measures
-        Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``.
+        Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``. AU is shown for
+        a cluster of the dendrogram only if it is asked for here, or the scales are ``narrow``.
     level
         A cluster is picked if its support reaches 1 - level.
     replicates
@@ -135,9 +145,11 @@ def cluster_support(
         items=items,
         distance=distance,
         linkage=LINKAGE_ALIASES.get(str(linkage).lower(), linkage),
+        transform=transform,
         standardize=bool(standardize),
         clade=clade,
         level=checks.significance_level(level),
+        au_asked=measures is not None and "au" in chosen,
     )
     request = {"analysis": "cluster", "table": table, **settings.flat()}
     with running(seed, threads, progress, scheduler, checkpoint, request) as runner:
@@ -154,10 +166,21 @@ def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterRe
     if any(not 1 < group.bit_count() < len(taxa) for group in requested):
         raise InputError("clade: name at least two items, and leave out at least one.")
     plan, fewer = settings.plan.within_budget(builder.cost)
+    as_pvclust = plan.scales == "narrow"
+    if not as_pvclust:
+        builder.largest_scale = largest_scale(values)
     fitted = builder.estimate(runner)
     clusters = ReportedClades(fitted.tree, taxa, names, requested, rooted=True, as_splits=False)
     sampler = Rows(len(values)) if callable(distance) else Scheme(np.ones(len(values), np.int64))
     measured = measure_clades(fitted, sampler, clusters, plan, runner)
+    by_column = settings.items == "columns"
+    unit_names = data.row_names if by_column else data.column_names
+    units = Units("row" if by_column else "column", lambda unit: [unit_names[unit]])
+    carriers = find_carriers(fitted, sampler, units, clusters, measured, plan, runner)
+    doubts = find_doubts(clusters, fitted, measured, carriers, short={})
+    if as_pvclust:
+        doubts = doubts.as_warnings()
+    could_log = settings.transform == "none" and not (data.values < 0).any()
 
     merges = builder.linkage_matrix()
     groups, heights = [1 << item for item in range(len(names))], {}
@@ -171,8 +194,10 @@ def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterRe
             if callable(distance)
             else distance,
             "linkage": settings.linkage,
+            "transform": settings.transform,
             "standardize": settings.standardize,
             **plan.describe(),
+            "au_asked": settings.au_asked,
             "level": settings.level,
             "seed": runner.seed,
         },
@@ -184,7 +209,7 @@ def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterRe
             "n_missing": int(np.isnan(values).sum()),
             "set_aside": list(data.set_aside),
         },
-        clades=clusters.rows(measured.estimates, measured.counts, measured.size, heights),
+        clades=doubts.rows(are_found=not as_pvclust, heights=heights),
         tree=clusters.newick(measured.counts, measured.size),
         rooted=True,
         names=list(names),
@@ -192,6 +217,7 @@ def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterRe
         notes=[
             *data.notes,
             *_table_notes(data, len(values), settings.items),
+            *(dominance_notes(values, unit_names, units.noun, distance) if could_log else []),
             *fewer,
             *measured.notes,
         ],
@@ -215,6 +241,8 @@ def _items_of(
             "resamples the observations that they were computed from, so give that table."
         )
     values, names = data.values, data.column_names if items == "columns" else data.row_names
+    if settings.transform == "log":
+        values = logged(data, where)
     if settings.standardize:
         refuse(
             _are_constant(values),

@@ -14,6 +14,7 @@ from cladeconf.analyses.clades.reported import ReportedClades, Rooting
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.groups import check_testable, requested_groups
 from cladeconf.analyses.inputs.trees import on_taxa, read_one_tree
+from cladeconf.analyses.measuring import row_fields
 from cladeconf.arrays import Floats, finite_array
 from cladeconf.confidence.estimates import mean_share, proportion
 from cladeconf.data.consensus import consensus_splits, tree_of
@@ -124,7 +125,9 @@ def consensus(
             "weight": tally.weight,
         },
         clades=table.rows(
-            {name: table.for_groups(found[name]) for name in chosen}, tally.counts, tally.weight
+            row_fields({name: table.for_groups(found[name]) for name in chosen}),
+            tally.counts,
+            tally.weight,
         ),
         tree=table.newick(tally.counts, tally.weight),
         rooted=table.rooted,

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any, get_args
 
 import numpy as np
 
 from cladeconf import options
-from cladeconf.analyses.clades import short_branches
+from cladeconf.analyses.clades.carriers import Units, find_carriers
+from cladeconf.analyses.clades.doubts import find_doubts
 from cladeconf.analyses.clades.measuring import Measured, measure_clades
 from cladeconf.analyses.clades.reported import ReportedClades, Rooting
+from cladeconf.analyses.clades.short_branches import short_branches
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.groups import check_testable, requested_groups
 from cladeconf.analyses.inputs.saturation import saturation_notes
@@ -21,7 +22,6 @@ from cladeconf.analyses.running import Checkpoints, running
 from cladeconf.builders.base import Request
 from cladeconf.builders.clades import RootedClades
 from cladeconf.builders.registry import METHODS, MethodName
-from cladeconf.confidence.estimates import withhold
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.consensus import consensus_splits, tree_of
 from cladeconf.data.forest import CladeIndex
@@ -32,7 +32,7 @@ from cladeconf.execution.memory import within_memory
 from cladeconf.execution.runner import Progress, Runner
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.substitution import matrix_file
-from cladeconf.measures import Kind, Use
+from cladeconf.measures import Use
 from cladeconf.results.support import SupportResult
 
 
@@ -53,6 +53,7 @@ class SupportSettings(Settings):
     root: options.Root | None = None
     consensus: options.ConsensusRule = "majority"
     save_replicates: bool = False
+    au_asked: bool = False
 
 
 def clade_support(
@@ -107,7 +108,8 @@ def clade_support(
         Also report this group of taxa, or each of a list of groups, in the tree or not.
     measures
         Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``, and ``bp``
-        for the full bootstrap.
+        for the full bootstrap. AU is shown for a clade of the estimated tree only if it is
+        asked for here, because it makes no allowance for the clade having been found.
     replicates
         For each scale. By default 10,000, or down to 1000 for a large input.
     scales, fit, acceleration
@@ -147,6 +149,7 @@ def clade_support(
         root=root,
         consensus=consensus,
         save_replicates=save_replicates,
+        au_asked=measures is not None and "au" in chosen,
     )
     request = {"analysis": "support", "alignment": alignment, "matrix": matrix_file(model)}
     with running(
@@ -200,23 +203,22 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
     rooted = None
     if finds_root:
         rooted = RootedClades(CladeIndex(len(taxa), clades.groups, rooted=True), rooting.method)
+    runner = within_memory(runner, fitted.replicator.memory)
     measured = measure_clades(
         fitted,
         data.scheme,
         clades,
         plan,
-        within_memory(runner, fitted.replicator.memory),
+        runner,
         rooted=rooted,
         keep_forests=settings.save_replicates,
     )
-    caveats = short_branches.caveats(clades, fitted, alignment.n_sites, measured.shares)
-    uncounted = [
-        clades.key(group)
-        for caveat, where in caveats.items()
-        if Kind.COUNT in caveat.withholds
-        for group in compress(clades.groups, where)
-    ]
-    notes += saturation_notes(alignment, fitted.tree, fitted.sites_per_length or alignment.n_sites)
+    carriers = find_carriers(fitted, data.scheme, _units(data), clades, measured, plan, runner)
+    per_length = fitted.sites_per_length or alignment.n_sites
+    short = {} if method.counts_changes else short_branches(clades, fitted.tree, per_length)
+    doubts = find_doubts(clades, fitted, measured, carriers, short)
+    uncounted = doubts.uncounted
+    notes += saturation_notes(alignment, fitted.tree, per_length)
     notes += data.notes + fitted.notes + rooting_notes + measured.notes
     score, details = builder.assess(fitted, given) if given else (fitted.score, fitted.details)
     return SupportResult(
@@ -225,6 +227,7 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
             "model": builder.model,
             **({"bootstrap": settings.bootstrap} if settings.bootstrap else {}),
             **plan.describe(),
+            "au_asked": settings.au_asked,
             "resample": settings.resample,
             "outgroup": clades.members(rooting.outgroup),
             "root": rooting.method,
@@ -233,7 +236,7 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
             "seed": runner.seed,
         },
         input=data.describe() | {"identical": list(map(clades.members, twins))},
-        clades=clades.rows(withhold(measured.estimates, caveats), measured.counts, measured.size),
+        clades=doubts.rows(are_found=given is None and plan.scales != "narrow"),
         tree=clades.newick(measured.counts, measured.size, uncounted),
         rooted=is_rooted,
         score=score,
@@ -247,6 +250,13 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
             for row in range(len(forest))
         ],
     )
+
+
+def _units(data: Sequences) -> Units:
+    if data.scheme.draws_genes:
+        return Units("gene", lambda gene: [data.gene_names[gene]])
+    patterns = data.alignment.pattern_of_site
+    return Units("site", lambda pattern: [str(n + 1) for n in np.flatnonzero(patterns == pattern)])
 
 
 def _identical_sequences(alignment: Alignment, taxa: TaxonSet) -> list[int]:

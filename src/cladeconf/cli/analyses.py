@@ -65,7 +65,8 @@ def support(alignment: str, **settings: Any) -> None:
 
     ALIGNMENT is in FASTA, PHYLIP, NEXUS, Clustal or Stockholm format.
 
-    BP is from Felsenstein (1985), AU from Shimodaira (2002), SI from Shimodaira & Terada (2019).
+    A clade of the estimated tree is shown with BP (Felsenstein 1985) and SI (Shimodaira & Terada
+    2019). One that you name also has AU (Shimodaira 2002), as all do if --measures lists it.
     """
     _check_folder("--save-replicates", settings)
     run_analysis(lambda **given: cladeconf.clade_support(alignment, **given), settings)
@@ -97,7 +98,8 @@ def consensus(trees: tuple[str, ...], **settings: Any) -> None:
 @shared.choice("--items", options.Items, "What is clustered; the other axis is resampled.")
 @click.option("--distance", help=f"{', '.join(get_args(options.Distance))}. [default: correlation]")
 @click.option("--linkage", help=f"{', '.join(get_args(options.Linkage))}. [default: average]")
-@click.option("--standardize", is_flag=True, help="Scale each column to mean 0 and sd 1 first.")
+@shared.choice("--transform", options.Transform, "log takes log(1 + x) first, as for counts.")
+@click.option("--standardize", is_flag=True, help="Then scale each column to mean 0 and sd 1.")
 @shared.clades
 @shared.measures(Use.SUPPORT)
 @shared.multiscale
@@ -109,6 +111,7 @@ def cluster(table: str, **settings: Any) -> None:
 
     TABLE is a CSV, TSV or xlsx file of observations, not of distances.
 
-    The method is that of pvclust (Suzuki & Shimodaira 2006).
+    The method is that of pvclust (Suzuki & Shimodaira 2006). Clusters are picked by SI
+    (Shimodaira & Terada 2019). AU is shown for those that you name, or if --measures lists it.
     """
     run_analysis(lambda **given: cladeconf.cluster_support(table, **given), settings)

@@ -10,6 +10,7 @@ class Stage(Enum):
     GENES = "genes"
     RESAMPLING = "resampling"
     POSTERIOR = "Bayesian bootstrap"
+    JACKKNIFE = "leaving out units"
     TWO_STEP = "two-step bootstrap"
     BOUNDARIES = "finding boundaries"
     PROJECTING = "projecting"

@@ -90,7 +90,11 @@ class TestedCladeRow(GroupRow):
 
 
 class CladeRow(GroupRow):
-    """A clade or cluster of one tree, the ``count`` of replicates that have it, and its rival."""
+    """A clade or cluster of one tree, the ``count`` of replicates that have it, and its rival.
+
+    If too few rows, sites or genes decide it, ``carriers`` names them, the strongest first. Sites
+    are numbered from 1.
+    """
 
     in_tree: bool
     length: float | None
@@ -98,6 +102,7 @@ class CladeRow(GroupRow):
     rival: list[str] | None
     rival_bp: float | None
     height: float | None = None
+    carriers: Sequence[str] = ()
 
 
 class GeneRow(Row):

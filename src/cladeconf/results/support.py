@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# These make no allowance for a clade having been found in the data.
+AU_MEASURES = ("au", "au2")
+
 Group = TypeVar("Group", bound=GroupRow)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from cladeconf.analyses.inputs import checks
-from cladeconf.analyses.measuring import row_fields
 from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.data import consensus, rooting
@@ -105,6 +104,12 @@ class ReportedClades:
         """Return the hypothesis that a group stands for."""
         return self.taxa.split(group) if self.as_splits else group
 
+    def hypotheses_of(self, tree: Tree) -> list[int]:
+        """Return those that hold in a tree, which may be another than the reported one."""
+        if self.as_splits:
+            return list(self.taxa.splits(tree))
+        return self.taxa.groups_below(tree)[len(self.taxa) : -1]
+
     def members(self, group: int) -> list[str]:
         """Return a group's names, in the order of the input."""
         names: list[str] = self._names[self.taxa.mask(group)[self._input_order]].tolist()
@@ -119,17 +124,15 @@ class ReportedClades:
 
     def rows(
         self,
-        estimates: Mapping[str, Estimates],
+        fields: Sequence[Mapping[str, Any]],
         counts: Mapping[int, float],
         total: float,
         heights: Mapping[int, float] | None = None,
     ) -> list[CladeRow]:
-        """Return a row for each group, given its measures and all splits' counts."""
+        """Return a row for each group, given the fields of its measures and all splits' counts."""
         candidates = consensus.ranked(counts)[:MOST_RIVALS]
         rows = []
-        for group, place, measured in zip(
-            self.groups, self.places, row_fields(estimates), strict=True
-        ):
+        for group, place, measured in zip(self.groups, self.places, fields, strict=True):
             key, length = self.key(group), self.lengths.get(group, np.nan)
             count = counts.get(key, 0) if place >= 0 else total
             rival = consensus.strongest_rival(key, candidates) if count < WEAK_BP * total else None

@@ -1,5 +1,6 @@
 """Hierarchical clustering of the items of a table."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,12 +15,23 @@ from cladeconf.builders.base import Builder, Fitted, Replicator
 from cladeconf.builders.clustering import item_moments
 from cladeconf.builders.clustering.item_differences import DifferenceDistances, UserDistances
 from cladeconf.builders.clustering.item_moments import NO_OVERLAP, MomentDistances
+from cladeconf.caveats import MIN_SAMPLE_SIZE
 from cladeconf.data.forest import Forest
 from cladeconf.execution.runner import Runner
 
 UNDEFINED = "undefined distances"
 ON_SQUARES = ("ward.D2", "centroid", "median")
 BATCH_SECONDS = 0.5
+
+
+def largest_scale(values: Floats) -> float:
+    """Return the scale beyond which a typical pair of items shares too few of the units drawn."""
+    present = ~np.isnan(values)
+    if present.all():
+        return math.inf
+    sizes, n = present.sum(axis=1), values.shape[1]
+    shared = np.sum(sizes * (sizes - 1)) / (n * (n - 1))
+    return max(float(shared) / MIN_SAMPLE_SIZE, 1.0)
 
 
 class Dendrograms(Builder, Replicator):

@@ -9,6 +9,7 @@ from cladeconf.arrays import Floats, Ints
 from cladeconf.builders import joining
 from cladeconf.builders.base import Builder, Fitted, Replicator, Request
 from cladeconf.builders.distance import distances
+from cladeconf.builders.distance.coverage import coverage_notes
 from cladeconf.builders.distance.distances import PairDistances
 from cladeconf.builders.distance.models import DEFAULT_SHAPE, DistanceModel
 from cladeconf.data.alignment import Alignment
@@ -85,7 +86,7 @@ class DistanceTrees(Builder, Replicator):
 def builder(request: Request) -> Builder:
     alignment = request.alignment
     model = DistanceModel.parse(request.model, alignment.data_type, len(alignment.states))
-    notes = []
+    notes = coverage_notes(alignment)
     if model.shape and "{" not in str(request.model):
         notes.append(
             f"The gamma shape is taken as {DEFAULT_SHAPE:g}, not estimated. Set it as in +G{{0.5}}."

@@ -1,0 +1,85 @@
+"""Finds the clades that few units carry, and names those units.
+
+The corrections of BP take the evidence for a clade to be a sum of many small parts. One unopposed
+site, which chance often supplies, has a BP of 0.63 but an AU above 0.95. If k equal units make up
+the evidence, each has an influence of about 1 / sqrt(k). So the strongest unit's influence says
+how many carry the clade *in effect*.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cladeconf.analyses.clades.measuring import Measured
+from cladeconf.analyses.clades.reported import ReportedClades
+from cladeconf.analyses.inputs.settings import Plan
+from cladeconf.builders.base import Fitted
+from cladeconf.builders.clades import CladeProblem
+from cladeconf.builders.jackknife import influences
+from cladeconf.caveats import Caveat
+from cladeconf.data.forest import CladeIndex
+from cladeconf.errors import name_some
+from cladeconf.execution.runner import Runner
+from cladeconf.measures import MEASURES
+from cladeconf.resampling.problem import Sampler
+
+# Under three, to the nearest whole number. docs/calibration.md compares other limits.
+FEW_UNITS = 2.5
+# SI lies near or below BP unless the boundary is much curved, which it takes many units to show:
+# one for each 0.02 by which SI exceeds BP.
+UNITS_PER_CORRECTION = 50
+# A unit is absent from a third of the replicates, so it can at most triple those that dissent.
+# Where they are as rare as this, no unit has the influence that these limits ask for.
+RARE_DISSENT = 0.02
+
+
+@dataclass(frozen=True)
+class Units:
+    """What is resampled: its noun, and the names of those that have a number in the jackknife."""
+
+    noun: str
+    named: Callable[[int], Sequence[str]]
+
+    def in_words(self, names: Sequence[str]) -> str:
+        """Return such as "site 7" or "rows a, b", fit to be one remark of a note."""
+        words = f"{self.noun}{'' if len(names) == 1 else 's'} {name_some(names)}"
+        return words.replace("; ", ", ")
+
+
+@dataclass(frozen=True)
+class Carriers:
+    """The influential units of each hypothesis that was examined, with their influences."""
+
+    units: Units
+    influences: dict[int, dict[int, float]]
+
+    def of(self, hypothesis: int, limit: float) -> list[str]:
+        """Return the units by which a hypothesis has under so many in effect, strongest first."""
+        own = self.influences.get(hypothesis, {})
+        return [
+            name for unit in own if limit * own[unit] ** 2 > 1 for name in self.units.named(unit)
+        ]
+
+
+def find_carriers(
+    fitted: Fitted,
+    sampler: Sampler,
+    units: Units,
+    clades: ReportedClades,
+    measured: Measured,
+    plan: Plan,
+    runner: Runner,
+) -> Carriers:
+    """Examine the reported clades and those of the estimated tree, if any is to be corrected."""
+    estimated, shares = clades.hypotheses_of(fitted.tree), measured.shares
+    inside = dict.fromkeys(clades.hypotheses, False) | dict.fromkeys(estimated, True)
+    doubted = [key for key in inside if abs(inside[key] - shares.get(key, 0)) > RARE_DISSENT]
+    corrects = any(MEASURES[name].kind in Caveat.FEW_UNITS.withholds for name in plan.measures)
+    if not (doubted and corrects):
+        return Carriers(units, {})
+    index = CladeIndex(len(clades.taxa), doubted, rooted=not clades.as_splits)
+    problem = CladeProblem(fitted.replicator, sampler, index)
+    sides, least = np.array([inside[key] for key in doubted]), UNITS_PER_CORRECTION**-0.5
+    found = influences(problem, sides, plan.size, runner, least)
+    return Carriers(units, dict(zip(doubted, found, strict=True)))
