@@ -82,13 +82,14 @@ class Caveat(StrEnum):
 
     # Of the clades of one tree.
     TRIVIAL = "trivial", "every unrooted tree has this split, so only its rooted BP says anything"
-    FEW_UNITS = "few_units", "it rests on {}, too little for any correction of BP", _CORRECTED
+    FEW_UNITS = "few_units", (
+        "it rests mainly on {}, too little for any correction of BP"), _CORRECTED
     FEW_UNITS_AGAINST = "few_units_against", (
-        "the case against it rests on {}, too little for any correction of BP"), _CORRECTED
+        "the case against it rests mainly on {}, too little for any correction of BP"), _CORRECTED
     LARGE_CORRECTION = "large_correction", (
         "it rests largely on {}, too little for the upward correction of its BP"), _CORRECTED
     FEW_UNITS_KEPT = "few_units_kept", (
-        "its values rest on {}, so AU and SI, though given as in pvclust, are not to be trusted")
+        "its values rest largely on {}, so AU and SI are given as in pvclust but are unreliable")
     UNOPPOSED = "unopposed", (
         "the estimated tree has too little for or against it for any correction of BP"), _CORRECTED
     AU_OF_FOUND = "au_of_found", (

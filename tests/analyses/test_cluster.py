@@ -27,7 +27,9 @@ def table():
 
 
 def test_planted_clusters_are_picked(table, tmp_path):
-    result = cluster_support(table, clade="a1,b1", **QUICK)
+    # Few replicates of any scale lack these clusters, so SI is a bound, which with 1000 replicates
+    # can be too loose to reach 0.95.
+    result = cluster_support(table, clade="a1,b1", seed=1)
     assert sorted(row.members for row in result.pick()) == [["a1", "a2", "a3"], ["b1", "b2", "b3"]]
     labels = result.labels()
     assert (labels["noise"], len({*labels.values()}), labels["a1"]) == (0, 3, labels["a3"])

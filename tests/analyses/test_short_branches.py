@@ -1,4 +1,4 @@
-"""Values are withheld from clades that rest on under three changes."""
+"""Values are withheld from clades that rest on under three sites, or changes."""
 
 import math
 import re
@@ -29,7 +29,7 @@ def test_a_short_branch_keeps_only_its_bp(method, changes):
     row = clade_support(alignment(AACC=changes), method=method, measures=measures, **QUICK)["a,b"]
     drawn = 1 - (1 - changes / (200 + changes)) ** (200 + changes)
     assert row.bp == pytest.approx(drawn, abs=4 * binomial_se(drawn, REPLICATES))
-    assert row.note == Caveat.SHORT_BRANCH.sentence
+    assert (row.caveats, row.carriers) == ([Caveat.FEW_UNITS], ["1", "2"][:changes])
     for name in measures[1:]:
         assert (row[name], row[f"{name}_se"], row[f"{name}_status"]) == (None, None, "none")
 
@@ -45,18 +45,19 @@ def test_three_changes_are_enough_though_a_root_parts_them(method, rooting):
 def test_too_few_changes_reject_no_clade(method):
     for changes in (0, 1, 2):
         row = clade_support(alignment(AACC=changes), method=method, clade="a,c", **QUICK)["a,c"]
-        assert (row.count, row.au, row.note) == (0, None, Caveat.SHORT_RIVALS.sentence)
+        assert (row.count, row.au, row.carriers) == (0, None, ["1", "2"][:changes])
+        assert row.caveats == [Caveat.FEW_UNITS_AGAINST if changes else Caveat.UNOPPOSED]
     row = clade_support(alignment(AACC=3), method=method, clade="a,c", **QUICK)["a,c"]
     assert row.value("au").is_below(0.05)
 
 
-def test_a_given_tree_is_judged_by_the_estimated_lengths():
+def test_a_given_tree_is_judged_by_the_estimated_one():
     data = alignment(AACCCC=2, AAACCC=2, CCCCAA=1)
     given = "((a:9,d:9):9,(b:9,c:9):9,(e:9,f:9):9);"
     result = clade_support(data, method="parsimony", tree=given, **QUICK)
     assert result.score == 9
-    assert result["e,f"].note == Caveat.SHORT_BRANCH.sentence
-    assert result["b,c"].note == Caveat.SHORT_RIVALS.sentence
+    assert result["e,f"].note.startswith("it rests mainly on site 5,")
+    assert result["b,c"].note.startswith("the case against it rests mainly on sites 1, 2,")
     assert (
         result["a,d"].value("au").is_below(0.05)
     )  # It conflicts with two branches of two changes.
@@ -72,6 +73,11 @@ def test_a_high_bp_that_no_site_bears_out_is_withheld(tmp_path):
     assert "1 clade," in result.to_text()
     result.save(tmp_path, figures=False)
     assert repr(cladeconf.load_result(tmp_path)) == repr(result)
+
+
+def test_one_change_that_rell_keeps_in_every_replicate_is_withheld():
+    [row] = clade_support(alignment(AACC=1), method="ml", model="JC", **QUICK).clades
+    assert (row.count, row.bp, row.si, row.caveats) == (REPLICATES, None, None, [Caveat.ARTEFACT])
 
 
 @pytest.mark.parametrize("method", ["nj", "parsimony"])

@@ -35,6 +35,7 @@ RESULT_FILES = (
     "summary.tsv",
     "gene-trees.nwk",
     "tree.nwk",
+    "tree-si.nwk",
     "tree.nex",
     "consensus.nwk",
     "labels.tsv",

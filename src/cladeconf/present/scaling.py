@@ -12,6 +12,7 @@ from cladeconf.options import DEFAULT_LEVEL
 from cladeconf.present.values import format_p
 from cladeconf.results.base import Result
 from cladeconf.results.rows import CladeRow, GroupRow, Hypothesis
+from cladeconf.results.support import AU_MEASURES, TreeResult
 from cladeconf.results.topology import TopologyResult
 
 ERRORS = 2
@@ -34,7 +35,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class Scaling:
-    """What a hypothesis's AU rests on.
+    """What a hypothesis's AU or SI rests on.
 
     Attributes
     ----------
@@ -43,10 +44,11 @@ class Scaling:
     n_empty
         The other scales, at which psi is infinite.
     reported
-        AU as it is printed, or "" if there is none.
+        AU or SI as it is printed, or "" if there is none.
     psi, status
         AU on the axis of psi, and whether that is an ``estimate`` or an ``upper`` or ``lower``
-        bound of psi. Only for an estimate are the curves extrapolated.
+        bound of psi. Only for an estimate are the curves extrapolated. SI comes from psi at both
+        0 and -1, and so has no place on that axis.
     """
 
     observed: Points
@@ -57,9 +59,11 @@ class Scaling:
     status: str = "none"
 
 
-def au_measure(row: Hypothesis) -> str | None:
-    """Return the measure that a row has from extrapolating psi to -1."""
-    return next((name for name in ("au", "au2") if name in row), None)
+def fitted_measure(result: Result, row: Hypothesis) -> str | None:
+    """Return the measure that is shown for a row from extrapolating psi: AU if it is, or SI."""
+    if not isinstance(result, TreeResult):
+        return next((name for name in AU_MEASURES if name in row), None)
+    return next((name for name in (*AU_MEASURES, "si") if name in result.measures_shown(row)), None)
 
 
 def scaling_of(result: Result, place: int, row: Hypothesis, n_points: int = 40) -> Scaling | None:
@@ -73,7 +77,7 @@ def scaling_of(result: Result, place: int, row: Hypothesis, n_points: int = 40) 
     errors = ERRORS * np.sqrt(scales / counts.information(z))
     observed = np.column_stack([scales, np.sqrt(scales) * z, errors])[seen].tolist()
 
-    measure = au_measure(row)
+    measure = fitted_measure(result, row)
     status = BOUND_ON_PSI.get(row[f"{measure}_status"], "none") if measure else "none"
     n_terms = 2 if measure == "au2" else result.settings["au_terms"]
     grid = np.linspace(np.sqrt(scales.min()), np.sqrt(scales.max()), n_points) ** 2
@@ -90,19 +94,21 @@ def scaling_of(result: Result, place: int, row: Hypothesis, n_points: int = 40) 
         curves.append(Curve(law.name, fit["weight"], fit["goodness"], fitted, extrapolated))
     if measure is None or status == "none":
         return Scaling(observed, int(np.sum(~seen)), curves)
-    psi = -float(special.ndtri(np.clip(row[measure], 1e-15, 1 - 1e-15)))
+    psi = (
+        None if measure == "si" else -float(special.ndtri(np.clip(row[measure], 1e-15, 1 - 1e-15)))
+    )
     reported = f"{heading(measure)} {format_p(row.value(measure))}"
     return Scaling(observed, int(np.sum(~seen)), curves, reported, psi, status)
 
 
 def closest_call(result: Result) -> int | None:
-    """Return the place of the fitted row whose AU is nearest to deciding otherwise."""
+    """Return the place of the fitted row whose AU or SI is nearest to deciding otherwise."""
     rows, level = result.hypothesis_rows, result.settings.get("level", DEFAULT_LEVEL)
     only_clades = isinstance(result, TopologyResult) and result.tests_named_clades
     margins = {}
     for place, fits in enumerate(result.diagnostics.get("fits", ())):
         row = rows[place]
-        measure, is_clade = au_measure(row), isinstance(row, GroupRow)
+        measure, is_clade = fitted_measure(result, row), isinstance(row, GroupRow)
         if fits and measure and row[measure] is not None and (is_clade or not only_clades):
             # A tree is there to be rejected, a tree's clade to be supported, a test's for either.
             critical = [1 - level] if is_clade else []

@@ -66,8 +66,10 @@ def numeric(
     return Column(heading, lambda row: format(number(row), form), number, is_main=is_main)
 
 
-def measure_columns(names: Sequence[str], main: Container[str] | None = None) -> list[Column]:
-    """Return a column for each measure, and the standard error of AU or of a lone measure."""
+def measure_columns(
+    names: Sequence[str], main: Container[str] | None = None, with_se: Container[str] = ("au",)
+) -> list[Column]:
+    """Return a column for each measure, and the standard errors of some, or of a lone one."""
 
     def columns(name: str) -> list[Column]:
         measure, is_main = MEASURES[name], main is None or name in main
@@ -78,7 +80,7 @@ def measure_columns(names: Sequence[str], main: Container[str] | None = None) ->
             meaning=measure.meaning,
             is_main=is_main,
         )
-        if name != "au" and len(names) > 1:
+        if name not in with_se and len(names) > 1:
             return [value]
         error = Column(
             "se",

@@ -8,9 +8,12 @@ from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.annotated import format_nexus
+from cladeconf.formats.newick import format_newick
 from cladeconf.formats.trees import read_trees
+from cladeconf.measures import Use, Value, defaults
+from cladeconf.options import DEFAULT_LEVEL
 from cladeconf.results.base import UNSAVED, Result
-from cladeconf.results.rows import CladeRow, GroupRow, Row
+from cladeconf.results.rows import CladeRow, GroupRow, Hypothesis, Row
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,6 +93,33 @@ class TreeResult(Result):
         rooted = ["rooted_bp"] if self.clades and "rooted_bp" in self.clades[0] else []
         return [*self.settings["measures"], *rooted]
 
+    def is_named(self, row: Hypothesis) -> bool:
+        """Say whether a clade was named beforehand, and not found in the data."""
+        return bool(row.get("requested") or self.settings.get("given_tree"))
+
+    def measures_shown(self, row: Hypothesis | None = None) -> list[str]:
+        """Return the measures that are shown for a clade; by default, for all of the tree's.
+
+        AU is left out for a clade that was found in the data, unless it was asked for.
+        """
+        settings = self.settings
+        # Release 0.1.0 did not record what was asked for.
+        is_asked = settings.get("au_asked", settings["measures"] != defaults(Use.SUPPORT))
+        if is_asked or settings.get("scales") == "narrow" or self.is_named(row or Hypothesis()):
+            return self.measures
+        return [name for name in self.measures if name != "au"]
+
+    def to_si_newick(self) -> str:
+        """Return the tree with SI in percent as the label of each clade that has one."""
+        if "si" not in self.measures:
+            raise InputError("This result has no SI. Run it again with si among the measures.")
+        [tree] = read_trees(self.tree)
+        threshold = 1 - self.settings.get("level", DEFAULT_LEVEL)
+        rows = rows_at_nodes(tree, self.clades, as_splits=self.as_splits)
+        return format_newick(
+            tree, {node: _label(row.value("si"), threshold) for node, row in rows.items()}
+        )
+
     def to_nexus(self) -> str:
         """Return the tree with each measure as an attribute, for FigTree and ggtree."""
         [tree] = read_trees(self.tree)
@@ -118,7 +148,7 @@ class TreeResult(Result):
         Parameters
         ----------
         measures
-            Those to print at each clade; by default up to three.
+            Those to print at each clade; by default up to three of `measures_shown`.
         mark
             The measure by which a clade is marked as supported; by default SI, if there is one.
         clade
@@ -127,6 +157,15 @@ class TreeResult(Result):
             Collapse the tree to so many rows. By default, one of over 500 tips gets 100.
         """
         return self._shown.draw("tree", ax, measures, mark, clade, max_tips)
+
+
+def _label(value: Value, threshold: float) -> str:
+    """Return a whole percentage that reaches the threshold only if the value does."""
+    if value.p is None or (value.status == "upper" and value.p >= 0.5):
+        return ""
+    percent = round(100 * value.p)
+    rounds_up = percent >= round(100 * threshold, 9) and not value.reaches(threshold)
+    return str(percent - 1 if rounds_up else percent)
 
 
 def _name_set(members: str | Iterable[str]) -> set[str]:

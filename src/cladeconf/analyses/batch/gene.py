@@ -202,6 +202,8 @@ class Study:
                 row = self._row(clade.name, found, found.in_tree, found.in_tree and not tied, tied)
                 if measure := deciding_measure(result.measures):
                     row |= verdict(measure, found.value(measure), self.level)
+                    if not clades and "si" in result.measures:  # It was found in this gene.
+                        row["supported"] = found.value("si").reaches(1 - self.level)
             rows.append(row | {"members": taxa.members(group), "selected": not clades})
         rows = rows or [_untestable(None, "the tree has no clade")]
         return {"rows": rows, "tree": result.tree, **_remarks([result])}

@@ -83,8 +83,10 @@ def _reported(scaling: Scaling) -> dict[str, Any]:
 
 def _key(scaling: Scaling, row: Hypothesis) -> Key:
     key = Key({f"Observed, ±{ERRORS} standard errors": symbol(**OBSERVED)})
-    if scaling.reported:
+    if scaling.psi is not None:
         key.symbols[scaling.reported] = symbol(**_reported(scaling))
+    elif scaling.reported:
+        key.remarks.append(f"{scaling.reported}, from ψ at 0 and \N{MINUS SIGN}1.")
     for curve, line in zip(scaling.curves, canvas.LINES, strict=False):
         label = f"{curve.name}, weight {curve.weight:.2f}"
         key.symbols[label] = symbol(linewidth=_thickness(curve.weight), **line)

@@ -91,14 +91,14 @@ def _choose_measures(
 ) -> tuple[list[str], str]:
     """Return the measures to print, and the one that marks a clade."""
     known = result.measures
-    shown = known if measures is None else _listed(measures)
+    shown = result.measures_shown() if measures is None else _listed(measures)
     if not shown or {*shown, mark or shown[0]} - {*known}:
         raise InputError(f"measures and mark: this result has {name_some(known, 12)}.")
     # SI allows for a clade having been found in the data, which those of a given tree were not.
     named_before = result.settings.get("given_tree") and "au" in shown
     mark = mark or ("au" if named_before else by_rank(shown)[0])
     if measures is None:
-        ranked = dict.fromkeys([mark, *(name for name in ("bp", "au") if name in known), *known])
+        ranked = dict.fromkeys([mark, *(name for name in ("bp", "au") if name in shown), *shown])
         shown = [name for name in known if name in [*ranked][:MAX_MEASURES]]
     return shown, mark
 

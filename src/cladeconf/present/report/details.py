@@ -15,6 +15,7 @@ from cladeconf.present.scaling import scaling_of
 from cladeconf.present.values import format_p, format_se, sentence
 from cladeconf.results.base import Result
 from cladeconf.results.rows import CladeRow, GroupRow, Hypothesis, TreeRow
+from cladeconf.results.support import TreeResult
 
 NUMBERS = {"lnL": ("lnl", ".3f"), "Branch length": ("length", ".4g"), "Height": ("height", ".4g")}
 MAX_NAMES = 100
@@ -28,7 +29,9 @@ def row_details(
     scaling = scaling_of(result, place, row, CURVE_POINTS)
     values = [
         [heading(name), format_p(row.value(name)), format_se(row.value(name))]
-        for name in result.measures
+        for name in (
+            result.measures_shown(row) if isinstance(result, TreeResult) else result.measures
+        )
     ]
     boxes = [b for tree in trees for b in _boxes(tree, row)] if isinstance(row, GroupRow) else []
     return {
@@ -41,6 +44,7 @@ def row_details(
 
 def _facts(result: Result, place: int, row: Hypothesis) -> dict[str, str]:
     lists = {"Members": "members", "In the trees": "trees", "Tied with": "tied_with"}
+    lists["Rests on"] = "carriers"
     facts = {name: name_some(row[key], MAX_NAMES) for name, key in lists.items() if row.get(key)}
     if isinstance(row, TreeRow) and row.constraint:
         facts |= {"As given": row.constraint, "As tested": str(row.topology)}

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from cladeconf.builders.registry import METHODS
+from cladeconf.caveats import Caveat
 from cladeconf.errors import name_some
 from cladeconf.measures import MEASURES, deciding_measure, heading
 from cladeconf.present.report.papers import PAPERS
 from cladeconf.present.views.base import SCHEME_WORDS
+from cladeconf.present.views.tree import preparation
 from cladeconf.results.base import Result
-from cladeconf.results.support import SupportResult
+from cladeconf.results.support import SupportResult, TreeResult
 from cladeconf.results.topology import TopologyResult
 from cladeconf.wording import count_of
 
@@ -29,6 +31,7 @@ def methods_paragraph(result: Result) -> str:
     settings = result.settings
     sentences = [*opening[result.analysis](result), _measures(result)]
     sentences += _resampling(result) if result.diagnostics.get("scales") else []
+    sentences += _of_found_clades(result) if isinstance(result, TreeResult) else []
     if isinstance(result, TopologyResult) and (test := result.deciding_measure):
         tested = "Clades" if result.tests_named_clades else "Trees"
         sentences.append(
@@ -105,6 +108,16 @@ def _support(result: Result) -> Iterator[str]:
         yield "A tree was inferred anew from each replicate."
 
 
+def _of_found_clades(result: TreeResult) -> Iterator[str]:
+    if "si" in result.measures and not result.settings.get("given_tree"):
+        yield f"The {result.noun}s that were found in the data were judged by SI."
+    if any(row.carriers and Caveat.FEW_UNITS_KEPT not in row.caveats for row in result.clades):
+        yield (
+            f"Corrections of BP were withheld from {result.noun}s that rest on few of the "
+            "resampled units, as found by the jackknife after the bootstrap (Efron 1992)."
+        )
+
+
 def _consensus(result: Result) -> Iterator[str]:
     settings, data = result.settings, result.input
     rule = CONSENSUS_RULES.get(settings["consensus"], settings["consensus"])
@@ -119,12 +132,11 @@ def _consensus(result: Result) -> Iterator[str]:
 
 def _cluster(result: Result) -> Iterator[str]:
     settings, data = result.settings, result.input
-    standardised = ", after standardising the columns" if settings["standardize"] else ""
     yield (
         f"We clustered the {data['n_items']:,} {settings['items']} of a table of "
         f"{data['n_units']:,} {_units(result)} by {settings['distance']} distance and "
-        f"{settings['linkage']} linkage{standardised}, and assessed the clusters by the bootstrap "
-        "(Suzuki & Shimodaira 2006)."
+        f"{settings['linkage']} linkage{preparation(settings)}, and assessed the clusters by the "
+        "bootstrap (Suzuki & Shimodaira 2006)."
     )
 
 

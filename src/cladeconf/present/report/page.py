@@ -20,6 +20,7 @@ from cladeconf.present.report.tables import table_html
 from cladeconf.present.tables import Table
 from cladeconf.present.views.base import View
 from cladeconf.results.base import Result
+from cladeconf.results.support import TreeResult
 from cladeconf.results.topology import TopologyResult
 
 MAX_ROWS = 2000
@@ -84,12 +85,13 @@ def _figure(name: str, svg: str) -> Html:
 def _figures_and_tables(
     result: Result, drawings: dict[str, str], tables: list[Table], places: Mapping[int, int]
 ) -> Iterator[Html]:
+    shown = result.measures
+    if isinstance(result, TreeResult) and not any(map(result.is_named, result.clades)):
+        shown = result.measures_shown()
     for table in tables:
         names = [name for name in drawings if table.name in FIGURES[name].tables]
         figures = [_figure(name, drawings.pop(name)) for name in names]
-        guide = (
-            f"{HOW_TO_READ} {meanings(result.measures)}" if places and table is tables[0] else ""
-        )
+        guide = f"{HOW_TO_READ} {meanings(shown)}" if places and table is tables[0] else ""
         if table.name == "clades" and figures:
             guide = f"The row that you choose is highlighted in the figure. {guide}"
         both = tag(

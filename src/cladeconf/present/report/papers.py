@@ -3,6 +3,8 @@
 PAPERS = {
     "Benjamini & Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery "
     "rate: a practical and powerful approach to multiple testing. J R Stat Soc B 57:289-300.",
+    "Efron 1992": "Efron B (1992). Jackknife-after-bootstrap standard errors and influence "
+    "functions. J R Stat Soc B 54:83-127.",
     "Efron et al. 1996": "Efron B, Halloran E, Holmes S (1996). Bootstrap confidence levels for "
     "phylogenetic trees. Proc Natl Acad Sci USA 93:13429-13434.",
     "Efron & Tibshirani 1998": "Efron B, Tibshirani R (1998). The problem of regions. "

@@ -65,7 +65,7 @@ function drawScaling(law) {
     const style = { d, fill: law.status === "estimate" ? "#e69f00" : "#fff", stroke: "#1a1a1a" };
     add("path", { ...style, class: law.status, transform: `translate(${x(-1)} ${y(law.psi)})` });
     add("path", { ...style, transform: `translate(${right + 22} ${top + 22})` });
-    label(law.reported, right + 40, top + 26, "start");
   }
+  if (law.reported) label(law.reported, right + 40, top + 26, "start");
   return svg;
 }

@@ -1,6 +1,8 @@
 """The views of results that are one tree: a tree's supports, a consensus and a dendrogram."""
 
-from typing import TypeVar
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from cladeconf.builders.registry import METHODS
 from cladeconf.errors import name_some
@@ -38,9 +40,30 @@ class _TreeView(View[Shown]):
             report_heading=result.noun,
         )
         size = numeric("size", lambda row: len(row.members), ",", is_main=False)
-        columns = [label, size, *measure_columns(result.measures)]
+        columns = [label, size, *self._measure_columns()]
         title = f"{result.noun.capitalize()}s"
         return [Table("clades", title, columns, rows, after=self._rivals(rows))]
+
+    def _measure_columns(self) -> list[Column]:
+        """Return the columns of the measures. Those of named clades alone are blank for others."""
+        result, columns = self.result, []
+        for_all, any_named = result.measures_shown(), any(map(result.is_named, result.clades))
+        names = result.measures if any_named else for_all
+        is_partial = False
+        for column in measure_columns(names, with_se=("au", "si")):
+            if column.heading != "se":
+                is_partial = column.heading not in map(heading, for_all)
+            columns.append(self._for_named(column) if is_partial else column)
+        return columns
+
+    def _for_named(self, column: Column) -> Column:
+        is_named, number = self.result.is_named, column.number
+        assert number is not None
+        return replace(
+            column,
+            cell=lambda row: column.cell(row) if is_named(row) else "",
+            number=lambda row: number(row) if is_named(row) else None,
+        )
 
     def _rivals(self, rows: list[CladeRow]) -> str:
         lines = []
@@ -59,20 +82,40 @@ class _TreeView(View[Shown]):
         largest = self.input["n_items"] - (2 if result.as_splits else 1)
         rows = [row for row in result.clades if row.in_tree and len(row.members) <= largest]
         if not rows:
-            return [f"The tree has no {noun} to support."]
+            return [f"The tree has no {noun} to support.", *self._of_named()]
         counts = ", ".join(
             f"{sum(row.value(name).reaches(STRONG) for row in rows)} in {heading(name)}"
-            for name in result.measures
+            for name in result.measures_shown()
         )
         reading = [
             f"Of the tree's {count_of(len(rows), noun)}, {STRONG:.0%} is reached by {counts}."
         ]
         if "si" in result.measures and not self.settings.get("given_tree"):
             reading.append(f"SI allows for a {noun} having been found in the same data.")
-        return reading
+        values = [row.value("si") for row in rows if "si" in row]
+        if n_withheld := sum(value.p is None for value in values):
+            reading.append(f"SI is withheld from {count_of(n_withheld, noun)}, as the notes say.")
+        if n_loose := sum(v.status == "lower" and not v.reaches(STRONG) for v in values):
+            reading.append(
+                f"For {count_of(n_loose, noun)}, SI is only a lower bound that falls short of "
+                f"{STRONG:.0%}, which more --replicates may raise."
+            )
+        return reading + self._of_named()
+
+    def _of_named(self) -> list[str]:
+        named = [row for row in self.result.clades if row.requested]
+        if not named or "au" not in self.result.measures:
+            return []
+        count = sum(row.value("au").reaches(STRONG) for row in named)
+        return [
+            f"AU is for a {self.result.noun} that was named beforehand, and reaches {STRONG:.0%} "
+            f"for {count} of the {len(named)} named."
+        ]
 
     def files(self) -> Files:
         trees = {"tree.nwk": [self.result.tree, "\n"], "tree.nex": [self.result.to_nexus()]}
+        if "si" in self.result.measures:
+            trees["tree-si.nwk"] = [self.result.to_si_newick(), "\n"]
         return {**super().files(), **trees}
 
 
@@ -123,16 +166,25 @@ class ConsensusView(_TreeView[ConsensusResult]):
         return [f"{what}, from {count_of(data['n_units'], 'tree')} of {data['n_items']:,} taxa."]
 
 
+def preparation(settings: Mapping[str, Any]) -> str:
+    """Return the end of a sentence that says what was done to a table before clustering."""
+    steps = []
+    if settings.get("transform") == "log":
+        steps.append("taking log(1 + x) of each value")
+    if settings["standardize"]:
+        steps.append("standardising the columns")
+    return f", after {' and then '.join(steps)}" if steps else ""
+
+
 class ClusterView(_TreeView[ClusterResult]):
     title = "Cluster support"
 
     def introduction(self) -> list[str]:
         settings, data = self.settings, self.input
         units = "rows" if settings["items"] == "columns" else "columns"
-        standardised = ", after standardising the columns" if settings["standardize"] else ""
         return [
             f"Clustered {data['n_items']:,} {settings['items']} by {settings['distance']} distance "
-            f"and {settings['linkage']} linkage{standardised}.",
+            f"and {settings['linkage']} linkage{preparation(settings)}.",
             self.resampled(f"the {data['n_units']:,} {units}"),
             "A value near 1 supports the cluster. se: Monte Carlo error.",
         ]
