@@ -119,7 +119,7 @@ def test_a_withheld_value_is_neither_printed_nor_marked_nor_extrapolated(support
     gone |= {f"{m}_status": "none" for m in ("bp", "au", "si")} | {"note": "too short"}
     result = replace(support, clades=[CladeRow(**{**row, **gone}) for row in support.clades])
     [drawn] = result.plot().trees
-    assert set(drawn.diagram.labels.values()) == {"/".join("\N{EN DASH}" * 3) + "†"}
+    assert set(drawn.diagram.labels.values()) == {"/".join("\N{EN DASH}" * 2) + "†"}
     assert not drawn.diagram.marked
     for place, row in enumerate(result.clades):
         law = scaling_of(result, place, row)

@@ -64,12 +64,14 @@ def _block(
 
 def absent_units(rng: np.random.Generator, sampler: Sampler, points: Floats) -> Bools:
     """Say which units each replicate at scale 1 did not draw."""
+    absent: Bools
     if not isinstance(sampler, Scheme):
-        absent: Bools = np.ones(points.shape, dtype=bool)
+        absent = np.ones(points.shape, dtype=bool)
         np.put_along_axis(absent, points.astype(np.int64), False, axis=1)
-        return absent
-    absent = (sampler.gene_totals(points) if sampler.draws_genes else points) == 0
-    if not sampler.draws_genes:
+    elif sampler.draws_genes:
+        absent = sampler.gene_totals(points) == 0
+    else:
+        absent = points == 0
         # Each draw of a pattern falls on any one of its sites with the same chance.
         shared = np.flatnonzero(sampler.counts > 1)
         missed = np.exp(np.log1p(-1 / sampler.counts[shared]) * points[:, shared])

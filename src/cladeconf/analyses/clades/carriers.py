@@ -32,6 +32,8 @@ UNITS_PER_CORRECTION = 50
 # A unit is absent from a third of the replicates, so it can at most triple those that dissent.
 # Where they are as rare as this, no unit has the influence that these limits ask for.
 RARE_DISSENT = 0.02
+# The jackknife needs weights, which cost far more than the pooled sums of the other replicates.
+MOST_IF_POOLED = 2048
 
 
 @dataclass(frozen=True)
@@ -81,5 +83,6 @@ def find_carriers(
     index = CladeIndex(len(clades.taxa), doubted, rooted=not clades.as_splits)
     problem = CladeProblem(fitted.replicator, sampler, index)
     sides, least = np.array([inside[key] for key in doubted]), UNITS_PER_CORRECTION**-0.5
-    found = influences(problem, sides, plan.size, runner, least)
+    size = min(plan.size, MOST_IF_POOLED) if problem.additive else plan.size
+    found = influences(problem, sides, size, runner, least)
     return Carriers(units, dict(zip(doubted, found, strict=True)))
