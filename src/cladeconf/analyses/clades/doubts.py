@@ -57,7 +57,7 @@ class Doubts:
         clades, measured = self.clades, self.measured
         caveats: dict[Caveat, Bools] = {
             caveat: np.array([doubt.caveat is caveat for doubt in self.each])
-            for caveat, _ in dict(self.each).items()
+            for caveat in dict.fromkeys(doubt.caveat for doubt in self.each)
             if caveat
         }
         estimates = dict(measured.estimates)
