@@ -11,6 +11,7 @@ SUITES = (
     "regions",
     "trees",
     "clades",
+    "clusters",
     "likelihood",
     "parsimony",
     "black_box",

@@ -66,7 +66,7 @@ def false_support(iqtree, scratch, n_taxa, n_sites, mean_length, share_empty):
         for row in clade_support(sequences, method="ml", **options).clades:
             for name in ("BP", "AU", "SI"):
                 is_true = taxa.split(taxa.group(row.members)) in true
-                found[name].append([is_true, *(row.reaches(name.lower(), x) for x in LEVELS)])
+                found[name].append([is_true, *(row.value(name.lower()).reaches(x) for x in LEVELS)])
         fasta = simulate.write_fasta(scratch / "x.fa", sequences)
         run = run_iqtree(iqtree, fasta, "JC+G4", scratch, "-B", 1000)
         for split, percent in labels(run.text("treefile"), taxa):

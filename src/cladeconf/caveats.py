@@ -28,15 +28,15 @@ class Caveat(StrEnum):
 
     # Of one measure's computation.
     WEAK_FIT = "weak_fit", (
-        f"the AU fit is weak: under {MIN_HITS} replicates fell on the other side at scale 1")
+        f"the multiscale fit is weak: under {MIN_HITS} replicates fell on the other side at scale 1")
     MISFIT = "misfit", (
-        "the scaling law fits the counts poorly, so AU is less sure than its standard error says")
+        "the scaling law fits the counts poorly, so AU and SI are less sure than their errors say")
     NOT_FITTED = "not_fitted", (
-        "too few replicates fell on the other side to fit AU, so the bound is that of BP")
+        "too few replicates fell on the other side to fit AU or SI, so the bound is that of BP")
     TOO_THIN = "too_thin", (
-        "almost no replicate agrees with the data, whose side is too small for AU to be fitted")
+        "almost no replicate agrees with the data, whose side is too small to fit AU or SI")
     TOO_FEW_SCALES = "too_few_scales", (
-        f"AU needs several scales, and so at least {MIN_SAMPLE_SIZE} units to resample")
+        f"AU and SI need several scales, and so at least {MIN_SAMPLE_SIZE} units to resample")
     WRONG_SIDE = "wrong_side", (
         "the fit puts the data on the wrong side of the boundary, so SI is unreliable")
     ON_BOUNDARY = "on_boundary", "the data lie on the boundary, so SI has no side"
@@ -82,11 +82,21 @@ class Caveat(StrEnum):
 
     # Of the clades of one tree.
     TRIVIAL = "trivial", "every unrooted tree has this split, so only its rooted BP says anything"
+    FEW_UNITS = "few_units", (
+        "it rests mainly on {}, too little for any correction of BP"), _CORRECTED
+    FEW_UNITS_AGAINST = "few_units_against", (
+        "the case against it rests mainly on {}, too little for any correction of BP"), _CORRECTED
+    LARGE_CORRECTION = "large_correction", (
+        "it rests largely on {}, too little for the upward correction of its BP"), _CORRECTED
+    FEW_UNITS_KEPT = "few_units_kept", (
+        "its values rest largely on {}, so AU and SI are given as in pvclust but are unreliable")
+    UNOPPOSED = "unopposed", (
+        "the estimated tree has too little for or against it for any correction of BP"), _CORRECTED
+    AU_OF_FOUND = "au_of_found", (
+        "its AU is withheld: it was found in the data, and yet the fit says that they lack it"
+        ), _CORRECTED
     SHORT_BRANCH = "short_branch", (
         "its branch stands for under 3 changes, too few for any correction of BP"), _CORRECTED
-    SHORT_RIVALS = "short_rivals", (
-        "the estimated tree has under 3 changes for or against it, too few for any correction "
-        "of BP"), _CORRECTED
     ARTEFACT = "artefact", (
         "its branch stands for under 3 changes, too few for the high BP that it was given"), _ALL
     TERRACE = "terrace", _TERRACE, _CORRECTED

@@ -11,6 +11,7 @@ class Stage(Enum):
     RESAMPLING = "resampling"
     POSTERIOR = "Bayesian bootstrap"
     ADAPTIVE = "adaptive SH test"
+    JACKKNIFE = "leaving out units"
     TWO_STEP = "two-step bootstrap"
     BOUNDARIES = "finding boundaries"
     PROJECTING = "projecting"

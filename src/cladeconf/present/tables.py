@@ -66,8 +66,12 @@ def numeric(
     return Column(heading, lambda row: format(number(row), form), number, is_main=is_main)
 
 
-def measure_columns(names: Sequence[str], main: Container[str] | None = None) -> list[Column]:
-    """Return a column for each measure, and the standard error of AU, ASH or a lone measure."""
+def measure_columns(
+    names: Sequence[str],
+    main: Container[str] | None = None,
+    with_se: Container[str] = ("au", "ash"),
+) -> list[Column]:
+    """Return a column for each measure, and the standard errors of some, or of a lone one."""
 
     def columns(name: str) -> list[Column]:
         measure, is_main = MEASURES[name], main is None or name in main
@@ -78,14 +82,14 @@ def measure_columns(names: Sequence[str], main: Container[str] | None = None) ->
             meaning=measure.meaning,
             is_main=is_main,
         )
-        if name not in ("au", "ash") and len(names) > 1:
+        if name not in with_se and len(names) > 1:
             return [value]
         error = Column(
             "se",
             lambda row: format_se(row.value(name)),
             lambda row: row.value(name).se,
             meaning=f"Monte Carlo error of {measure.heading}",
-            is_main=main is None or name == "au",
+            is_main=main is None or name != "ash",
         )
         return [value, error]
 
