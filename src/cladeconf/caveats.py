@@ -28,7 +28,7 @@ class Caveat(StrEnum):
 
     # Of one measure's computation.
     WEAK_FIT = "weak_fit", (
-        f"the multiscale fit is weak: under {MIN_HITS} replicates fell on the other side at scale 1")
+        f"the scaling fit is weak: under {MIN_HITS} replicates fell on the other side at scale 1")
     MISFIT = "misfit", (
         "the scaling law fits the counts poorly, so AU and SI are less sure than their errors say")
     NOT_FITTED = "not_fitted", (

@@ -107,9 +107,9 @@ def test_standard_errors_match_the_spread_over_seeds(shared, name, scales):
         runs = (topology_test(values, measures=measures, scales=scales, seed=s) for s in seeds)
         return [run.to_frame() for run in runs]
 
-    # A fit's spread has heavy tails, which 50 seeds do not measure to the tenth that is needed.
+    # The wide fit's spread has heavy tails, which 50 seeds do not measure to the tenth that is needed.
     whole = frames(measures, range(50))
-    more = whole + frames(fitted, range(50, 200))
+    more = whole + frames(fitted, range(50, 200 if scales == "wide" else 50))
     ratios = []
     for measure in measures:
         runs = more if measure in fitted else whole

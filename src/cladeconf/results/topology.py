@@ -90,7 +90,8 @@ class TopologyResult(Result):
             return "doubtful"
         if row.get(self.deciding_measure or "") is None:
             return "unresolved" if is_clade else "untested"
-        if Caveat.PARTLY_HELD in row.caveats and not row.supported:
+        # The one class of tied trees is then the best evidence both for and against it.
+        if Caveat.PARTLY_HELD in row.caveats and row.ash and row.ash_support == 1 - row.ash:
             return "unresolved"
         return "supported" if row.supported and is_clade else "kept"
 
