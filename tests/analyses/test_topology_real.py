@@ -107,7 +107,7 @@ def test_standard_errors_match_the_spread_over_seeds(shared, name, scales):
         runs = (topology_test(values, measures=measures, scales=scales, seed=s) for s in seeds)
         return [run.to_frame() for run in runs]
 
-    # The wide fit's spread has heavy tails, which 50 seeds do not measure to the tenth that is needed.
+    # The wide fit's spread has heavy tails, which 50 seeds measure too roughly.
     whole = frames(measures, range(50))
     more = whole + frames(fitted, range(50, 200 if scales == "wide" else 50))
     ratios = []
