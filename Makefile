@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/cladeconf test examples/simulated.sitelh --trees examples/simulated.nwk --outgroup Fish --seed 1
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
