@@ -75,7 +75,7 @@ def test_identical_columns_are_not_nested(table, name):
 
 def test_noise_has_few_clusters():
     reached = []
-    for seed in range(30):
+    for seed in range(100):
         noise = np.random.default_rng(seed).normal(size=(100, 15))
         result = cluster_support(noise, measures="si", replicates=1000, seed=seed)
         reached += [row.value("si").reaches(0.95) for row in result.clades]
