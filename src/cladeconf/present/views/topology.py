@@ -26,6 +26,7 @@ MAX_GENE_ROWS = 10
 MAIN_RIVALS, MAX_RIVALS = 4, 8
 
 SUPPORT = "A clade's support is 1 less the largest ASH of a tree without it."
+OWN_TREES = "Each clade is tested on its own part of the trees, so its values differ from theirs."
 DOUBTFUL = (
     "Doubtful means that only AU rejects it: it is not ruled out, as AU rejects a true tree too "
     "often where many trees nearly tie or few sites decide."
@@ -173,7 +174,10 @@ class TopologyView(View[TopologyResult]):
                 f"({self._evidence(row, measure)})"
                 for row in result.clades
             )
-            return [f"At {level * 100:g}%, {found}.", *self._second_opinion(level, result.clades)]
+            reading = [f"At {level * 100:g}%, {found}."]
+            if len(result.clades) > 1:
+                reading.append(OWN_TREES)
+            return reading + self._second_opinion(level, result.clades)
         kept = [row.name for row in result.ranked_trees if not row.rejected]
         rejected = len(result.trees) - len(kept)
         reading = [
