@@ -76,9 +76,12 @@ class Tilted(Null):
         value = special.logsumexp(exponents) - np.log(n_sites)
         return n_sites * value, -n_sites * self.leads @ special.softmax(exponents)
 
-    def draw(self, rng, n_sites=None):
+    def choose(self, rng, size):
         weights = special.softmax(-self.multipliers @ self.leads)
-        return self.values[:, rng.choice(len(weights), n_sites or len(weights), p=weights)]
+        return rng.choice(len(weights), size, p=weights)
+
+    def draw(self, rng, n_sites=None):
+        return self.values[:, self.choose(rng, n_sites or self.values.shape[1])]
 
 
 class Discordant(Tilted):
@@ -95,6 +98,5 @@ class Discordant(Tilted):
         super().__init__(self.genes.sum(axis=2), sites.tree, sites.tied)
 
     def draw(self, rng):
-        weights = special.softmax(-self.multipliers @ self.leads)
-        drawn = self.genes[:, rng.choice(len(weights), self.n_genes, p=weights)]
+        drawn = self.genes[:, self.choose(rng, self.n_genes)]
         return drawn.reshape(len(drawn), -1)

@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from calibration.tables import print_header, print_row
+from calibration.trials import rejects, supports
 from cladeconf.measures import heading
 
 MEASURES = ("ash", "wsh", "sh", "kh", "au", "bp")
@@ -21,7 +22,7 @@ class Score:
 
     def add_rejections(self, true, false):
         """Count the rejections of a true hypothesis, and of some false ones."""
-        self._add(_rejects, [true], false, [name for name in MEASURES if name in true])
+        self._add(rejects, [true], false, [name for name in MEASURES if name in true])
 
     def add_supports(self, false, true):
         """Count the support for any of some false clades, and for each of some true ones."""
@@ -40,12 +41,8 @@ class Score:
         return self
 
 
-def _rejects(row, measure, level):
-    return row.value(measure).is_below(level)
-
-
 def _supports(row, measure, level):
-    return row.value("ash_support" if measure == "ash" else measure).reaches(1 - level)
+    return supports(row, "ash_support" if measure == "ash" else measure, level)
 
 
 def report(rows):

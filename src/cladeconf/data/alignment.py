@@ -49,6 +49,10 @@ class Alignment:
         """How many sites show each pattern."""
         return np.bincount(self.pattern_of_site, minlength=self.codes.shape[1])
 
+    def sampled_patterns(self, stride: int) -> Ints:
+        """Return the patterns of evenly spaced sites, from all three codon positions."""
+        return self.pattern_of_site[:: stride + (stride % 3 == 0)]
+
     def by_gene(self, gene_of_site: Ints) -> tuple["Alignment", Ints]:
         """Give each gene its own run of patterns. Also return where the runs start and end."""
         n_patterns = self.codes.shape[1]

@@ -23,6 +23,8 @@ class Column:
         The forms for the report, whose rows can be sorted, and open to show the rest.
     is_main
         Whether the terminal has room for it.
+    measure
+        The one whose value or error it has.
     """
 
     heading: str
@@ -32,6 +34,7 @@ class Column:
     report_heading: str | None = None
     meaning: str | None = None
     is_main: bool = True
+    measure: str | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ def measure_columns(
             lambda row: row[name],
             meaning=measure.meaning,
             is_main=is_main,
+            measure=name,
         )
         if name not in with_se and len(names) > 1:
             return [value]
@@ -90,6 +94,7 @@ def measure_columns(
             lambda row: row.value(name).se,
             meaning=f"Monte Carlo error of {measure.heading}",
             is_main=main is None or name != "ash",
+            measure=name,
         )
         return [value, error]
 

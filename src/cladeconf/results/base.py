@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cladeconf.errors import InputError
+from cladeconf.measures import deciding_measure
 from cladeconf.results.rows import Hypothesis, Row
 from cladeconf.version import __version__
 
@@ -50,6 +51,11 @@ class Result:
     def measures(self) -> list[str]:
         """The measures that each hypothesis has."""
         return list(self.settings["measures"])
+
+    @property
+    def deciding_measure(self) -> str | None:
+        """The test that gives the verdicts, in an analysis that has them."""
+        return deciding_measure(self.measures, self.settings.get("verdict"))
 
     @property
     def hypothesis_rows(self) -> Sequence[Hypothesis]:

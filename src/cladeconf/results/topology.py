@@ -8,7 +8,6 @@ from cladeconf.arrays import Floats
 from cladeconf.caveats import Caveat
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
-from cladeconf.measures import deciding_measure
 from cladeconf.results.base import UNSAVED, Result
 from cladeconf.results.rows import GeneRow, Row, TestedCladeRow, TreeRow
 
@@ -75,11 +74,6 @@ class TopologyResult(Result):
     def tests_named_clades(self) -> bool:
         """Whether the trees were only searched for to test clades, and so are no confidence set."""
         return self.settings.get("candidates") == "clades"
-
-    @property
-    def deciding_measure(self) -> str | None:
-        """The test that gives the verdicts."""
-        return deciding_measure(self.measures, self.settings.get("verdict"))
 
     def verdict(self, row: TreeRow | TestedCladeRow) -> str:
         """Return the word for what the deciding test says of a tree or a clade."""

@@ -47,8 +47,7 @@ def _unrelated(alignment: Alignment) -> list[str]:
         return []
     n, n_states = len(alignment.taxa), len(alignment.states)
     stride = max(1, alignment.n_sites // max(MOST_CELLS // n, LEAST_SITES))
-    stride += stride % 3 == 0  # Or only one codon position would be seen.
-    codes = alignment.codes.take(alignment.pattern_of_site[::stride], axis=1)
+    codes = alignment.codes.take(alignment.sampled_patterns(stride), axis=1)
     known = codes < n_states
     counts = np.column_stack([np.count_nonzero(codes == s, axis=1) for s in range(n_states)])
     frequencies = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

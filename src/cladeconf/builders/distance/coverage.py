@@ -36,8 +36,7 @@ def rate_ratio(alignment: Alignment) -> float:
     n_states = len(alignment.states)
     by_name = np.argsort(alignment.taxa)[:: -(-len(alignment.taxa) // MOST_TAXA)]
     stride = -(-alignment.n_sites * len(by_name) // MOST_CELLS)
-    stride += stride % 3 == 0  # Or only one codon position would be seen.
-    codes = alignment.codes[np.ix_(by_name, alignment.pattern_of_site[::stride])]
+    codes = alignment.codes[np.ix_(by_name, alignment.sampled_patterns(stride))]
     codes = codes[:, np.count_nonzero(codes < n_states, axis=0) > 2]
     if (codes < n_states).all():
         return 1.0

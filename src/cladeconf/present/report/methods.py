@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cladeconf.builders.registry import METHODS
 from cladeconf.caveats import Caveat
 from cladeconf.errors import name_some
-from cladeconf.measures import MEASURES, deciding_measure, heading
+from cladeconf.measures import MEASURES, heading
 from cladeconf.present.report.papers import PAPERS
 from cladeconf.present.views.base import SCHEME_WORDS
 from cladeconf.present.views.tree import preparation
@@ -158,7 +158,7 @@ def _batch(result: Result) -> Iterator[str]:
     else:
         how = METHODS[settings["method"]].description.format(settings.get("model", "default"))
         yield f"We inferred the tree of each of {genes} by {how}, and resampled its sites."
-    if test := deciding_measure(result.measures, settings.get("verdict")):
+    if test := result.deciding_measure:
         yield (
             f"Hypotheses were tested by {heading(test)} at the {100 * settings['level']:g}% level, "
             "with q-values across genes (Benjamini & Hochberg 1995)."

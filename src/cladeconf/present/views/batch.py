@@ -4,7 +4,7 @@ from operator import itemgetter
 
 from cladeconf.builders.registry import METHODS
 from cladeconf.errors import name_some
-from cladeconf.measures import deciding_measure, heading
+from cladeconf.measures import heading
 from cladeconf.present.tables import Column, Table, numeric
 from cladeconf.present.views.base import Files, View
 from cladeconf.results.batch import BatchResult
@@ -55,9 +55,7 @@ class BatchView(View[BatchResult]):
                 f"Most often preferred, by {count_of(most, 'gene')}: {name_some(names)}."
             )
         if summary and summary[0].rejected is not None:
-            test = heading(
-                deciding_measure(self.result.measures, self.settings.get("verdict")) or ""
-            )
+            test = heading(self.result.deciding_measure or "")
             level = f"{self.settings['level'] * 100:g}%"
             reading.append(
                 f"A gene rejects by {test} at {level}; under FDR, at a false discovery rate of "

@@ -46,15 +46,10 @@ class _TreeView(View[Shown]):
 
     def _measure_columns(self) -> list[Column]:
         """Return the columns of the measures. Those of named clades alone are blank for others."""
-        result, columns = self.result, []
+        result = self.result
         for_all, any_named = result.measures_shown(), any(map(result.is_named, result.clades))
-        names = result.measures if any_named else for_all
-        is_partial = False
-        for column in measure_columns(names, with_se=("au", "si")):
-            if column.heading != "se":
-                is_partial = column.heading not in map(heading, for_all)
-            columns.append(self._for_named(column) if is_partial else column)
-        return columns
+        columns = measure_columns(result.measures if any_named else for_all, with_se=("au", "si"))
+        return [c if c.measure in for_all else self._for_named(c) for c in columns]
 
     def _for_named(self, column: Column) -> Column:
         is_named, number = self.result.is_named, column.number
