@@ -8,6 +8,8 @@ SUITES = (
     "regions",
     "support",
     "cluster",
+    "search",
+    "models",
     "likelihood",
     "parsimony",
     "figures",

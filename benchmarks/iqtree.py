@@ -1,25 +1,51 @@
-"""Runs IQ-TREE on an alignment, and reads what it found."""
+"""Runs IQ-TREE on an alignment, and reads what it found.
 
+Its runs are long, so each is kept for as long as the processor, the program and its input are the
+same.
+"""
+
+import hashlib
 import re
+import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
-from benchmarks.timing import time_command
+from benchmarks.timing import peer, processor, usage_of
+
+KEPT = Path(__file__).parents[1] / "build" / "iqtree-runs"
 
 
 @dataclass(frozen=True)
 class Run:
-    seconds: float
-    prefix: object
+    prefix: Path
 
     def text(self, suffix):
         return self.prefix.with_name(f"{self.prefix.name}.{suffix}").read_text()
+
+    @property
+    def seconds(self):
+        """The CPU time."""
+        return float(self.text("seconds"))
 
     @property
     def lnl(self):
         return float(re.search(r"Log-likelihood of the tree: (\S+)", self.text("iqtree"))[1])
 
 
-def run_iqtree(program, alignment, model, scratch, *options):
-    prefix = scratch / "iqtree"
-    common = ("-T", 1, "-s", alignment, "-m", model, "-seed", 1, "-keep-ident", "-redo", "-quiet")
-    return Run(time_command(program, *common, "-pre", prefix, *options), prefix)
+def find_iqtree():
+    """Return the newest IQ-TREE on the PATH, or None."""
+    return shutil.which("iqtree3") or peer("iqtree2", "apt install iqtree")
+
+
+def run_iqtree(program, alignment, model, *options, seed=1):
+    command = [Path(program), "-T", 1, "-s", alignment, "-m", model, "-seed", seed, *options]
+    digest = hashlib.sha256(processor().encode())
+    for word in command:
+        digest.update(word.read_bytes() if isinstance(word, Path) else f"{word}\0".encode())
+    run = Run(KEPT / digest.hexdigest()[:16] / "iqtree")
+    timed = run.prefix.with_suffix(".seconds")
+    if not timed.exists():
+        timed.parent.mkdir(parents=True, exist_ok=True)
+        usage = usage_of(*command, "-keep-ident", "-redo", "-quiet", "-pre", run.prefix)
+        timed.write_text(str(usage.ru_utime + usage.ru_stime))
+    return run

@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+from llvmlite import binding as llvm
+
 CLADECONF = Path(sys.executable).with_name("cladeconf")
 
 
@@ -37,8 +39,18 @@ def time_call(function, repeats=3):
     return min(times)
 
 
+def processor():
+    """Return the processor's family, and what it can do."""
+    return f"{llvm.get_host_cpu_name()} {llvm.get_host_cpu_features().flatten()}"
+
+
 def run_command(*arguments):
     """Run a command, and return its peak memory in GB."""
+    return usage_of(*arguments).ru_maxrss / 1e6
+
+
+def usage_of(*arguments):
+    """Run a command, and return the resources that it used."""
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     process = subprocess.Popen(
         list(map(str, arguments)),
@@ -50,7 +62,7 @@ def run_command(*arguments):
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, arguments)
-    return usage.ru_maxrss / 1e6
+    return usage
 
 
 def seconds_and_memory(*command):

@@ -41,7 +41,7 @@ def beside_standard_bootstrap(iqtree, scratch, path):
     rows, seed = simulate.letters_of(read_alignment(path)).values(), new_seed(stream(path.name))
     sequences = {f"t{number}": row for number, row in enumerate(rows)}
     fasta, taxa = simulate.write_fasta(scratch / "x.fa", sequences), TaxonSet(sequences)
-    run = run_iqtree(iqtree, fasta, "GTR+F+G4", scratch, "-bo", PEER_REPLICATES)
+    run = run_iqtree(iqtree, fasta, "GTR+F+G4", "-bo", PEER_REPLICATES)
     # IQ-TREE resolves every tree, even by branches of no length, which are not counted here.
     least, trees = NO_CHANGES / len(sequences["t0"]), read_trees(run.text("boottrees"))
     found = Counter(s for tree in trees for s in taxa.splits(tree.without(tree.lengths < least)))
@@ -68,7 +68,7 @@ def false_support(iqtree, scratch, n_taxa, n_sites, mean_length, share_empty):
                 is_true = taxa.split(taxa.group(row.members)) in true
                 found[name].append([is_true, *(row.value(name.lower()).reaches(x) for x in LEVELS)])
         fasta = simulate.write_fasta(scratch / "x.fa", sequences)
-        run = run_iqtree(iqtree, fasta, "JC+G4", scratch, "-B", 1000)
+        run = run_iqtree(iqtree, fasta, "JC+G4", "-B", 1000)
         for split, percent in labels(run.text("treefile"), taxa):
             found["UFBoot"].append([split in true, *(percent / 100 >= x for x in LEVELS)])
     for name, clades in found.items():

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from cladeconf.analyses.batch.run import batch as batch
     from cladeconf.analyses.cluster import cluster_support as cluster_support
     from cladeconf.analyses.consensus import consensus as consensus
+    from cladeconf.analyses.models import select_model as select_model
     from cladeconf.analyses.region.run import region_test as region_test
     from cladeconf.analyses.support import clade_support as clade_support
     from cladeconf.analyses.test.run import topology_test as topology_test
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from cladeconf.results.batch import BatchResult as BatchResult
     from cladeconf.results.cluster import ClusterResult as ClusterResult
     from cladeconf.results.loading import load_result as load_result
+    from cladeconf.results.models import ModelsResult as ModelsResult
     from cladeconf.results.region import RegionResult as RegionResult
     from cladeconf.results.rows import CladeRow as CladeRow
     from cladeconf.results.rows import GeneRow as GeneRow
@@ -35,6 +37,7 @@ _HOMES = {
     **dict.fromkeys(("CladeRow", "GeneRow", "TestedCladeRow", "TreeRow"), "results.rows"),
     "ClusterResult": "results.cluster",
     "ConsensusResult": "results.support",
+    "ModelsResult": "results.models",
     "RegionResult": "results.region",
     "SupportResult": "results.support",
     "TopologyResult": "results.topology",
@@ -45,6 +48,7 @@ _HOMES = {
     "efron_confidence": "confidence.efron",
     "load_result": "results.loading",
     "region_test": "analyses.region.run",
+    "select_model": "analyses.models",
     "topology_test": "analyses.test.run",
 }
 

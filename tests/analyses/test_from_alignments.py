@@ -122,7 +122,7 @@ def test_groups_as_people_type_them(sequences, tmp_path, text):
     [
         ({}, "say what to test"),
         ({"trees": TREES, "clade": "A,B"}, "just one of"),
-        ({"trees": TREES, "model": "WAG"}, "for protein data"),
+        ({"trees": TREES, "model": "WAG"}, "for protein, and the data are DNA"),
         ({"trees": TREES[:1]}, "only one tree"),
         ({"trees": [TREES[0], TREES[1].replace("G", "Z")]}, "tree 2.*G, Z"),
         ({"clade": "A,Z"}, "no 'Z'"),

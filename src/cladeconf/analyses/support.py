@@ -54,6 +54,7 @@ class SupportSettings(Settings):
     consensus: options.ConsensusRule = "majority"
     save_replicates: bool = False
     au_asked: bool = False
+    merge: bool = False
 
 
 def clade_support(
@@ -61,6 +62,7 @@ def clade_support(
     *,
     method: MethodName = "nj",
     model: str | None = None,
+    merge: bool = False,
     bootstrap: options.Bootstrap | None = None,
     data_type: options.DataType | None = None,
     tree: Any = None,
@@ -96,7 +98,9 @@ def clade_support(
     model
         The distance, such as ``JC``, ``TN93+G{0.5}`` or ``hamming``. By default TN93 for DNA,
         Poisson for protein and hamming for discrete characters. For ``ml``, the model of
-        substitution; by default ``GTR+F+G4`` or ``LG+G4``.
+        substitution, as in `topology_test`; by default it is selected.
+    merge
+        For ``ml``: let genes share a model where that improves the BIC.
     bootstrap
         For ``ml``: ``rell``, the default, chooses each replicate's tree among those around the
         best one, and ``full`` searches on every replicate.
@@ -140,6 +144,7 @@ def clade_support(
         method=name,
         bootstrap=kind,
         model=model,
+        merge=merge,
         data_type=data_type,
         tree=tree,
         clade=clade,
@@ -174,13 +179,23 @@ def checked_method(
 def run_support(source: Any, settings: SupportSettings, runner: Runner) -> SupportResult:
     """Do what `clade_support` describes."""
     method = METHODS[settings.method]
+    if settings.merge and not method.models_each_gene:
+        raise InputError("merge: only --method ml has a model for each gene. Leave it out.")
     given = None if settings.tree is None else read_one_tree("tree", settings.tree)
     data = load_sequences(
         source, settings.data_type, settings.partitions, settings.resample, method.models_each_gene
     )
-    alignment, genes = data.alignment, (data.gene_starts, data.gene_names)
+    alignment, genes = data.alignment, (data.gene_starts, data.gene_names, data.gene_models)
     builder = method.builder(
-        Request(alignment, data.scheme, *genes, settings.method, settings.model, settings.bootstrap)
+        Request(
+            alignment,
+            data.scheme,
+            *genes,
+            settings.method,
+            settings.model,
+            settings.bootstrap,
+            settings.merge,
+        )
     )
     taxa = TaxonSet(builder.leaves)
     rooting = Rooting.checked(settings.outgroup, settings.root, taxa)
@@ -225,6 +240,7 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
         settings={
             "method": settings.method,
             "model": builder.model,
+            **fitted.settings,
             **({"bootstrap": settings.bootstrap} if settings.bootstrap else {}),
             **plan.describe(),
             "au_asked": settings.au_asked,

@@ -25,9 +25,11 @@ class Request(NamedTuple):
     scheme: Scheme
     gene_starts: Ints | None
     gene_names: tuple[str, ...]
+    gene_models: Sequence[str | None]
     method: str
     model: str | None
     bootstrap: str | None
+    merge: bool = False
 
 
 class Replicator(ABC):
@@ -81,6 +83,8 @@ class Fitted:
         The changes that a unit of branch length stands for, if that is not the number of sites.
     measures
         Those that it computes itself, for a list of splits.
+    settings
+        Those that were settled only by the data, such as the model.
     """
 
     replicator: Replicator
@@ -91,6 +95,7 @@ class Fitted:
     undecided: frozenset[int] = frozenset()
     sites_per_length: float | None = None
     measures: Mapping[str, Callable[[Sequence[int]], Estimates]] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Builder(ABC):

@@ -9,11 +9,14 @@ import numpy as np
 from cladeconf.arrays import Floats
 from cladeconf.builders.base import AdditiveReplicator, Builder, Fitted, Replicator, Request
 from cladeconf.data.forest import Forest
+from cladeconf.data.splits import TaxonSet
 from cladeconf.data.topology import to_forest_row, to_tree
 from cladeconf.execution.runner import Runner
 from cladeconf.execution.stages import Stage
-from cladeconf.formats.substitution import parse_model
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
+from cladeconf.likelihood.choice.choosing import Chooser
+from cladeconf.likelihood.choice.parts import pieces_of
+from cladeconf.likelihood.memory import for_searches, searching_bytes
 from cladeconf.likelihood.neighbourhood import Neighbourhood
 from cladeconf.likelihood.rell import LARGEST_SCALE, Rell, explore
 from cladeconf.likelihood.search import PASSES_PER_CLIMB, Found, Search
@@ -27,19 +30,22 @@ BATCH_SECONDS = 0.5
 class LikelihoodTrees(Builder):
     """Searches for the most likely tree. Without a scheme for RELL, so does each replicate."""
 
-    def __init__(self, data: ModelledAlignment, rell_scheme: Scheme | None) -> None:
-        self.data, self.scheme, self.search = data, rell_scheme, Search(data)
-        self.leaves, self.model, self.memory = data.taxa.names, str(data.model), data.memory
+    def __init__(self, chooser: Chooser, rell_scheme: Scheme | None) -> None:
+        self.chooser, self.scheme = chooser, rell_scheme
+        self.leaves = TaxonSet(chooser.pieces[0].whole.taxa).names
 
     def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
-        data, found = self.data, self.search.run(runner)
+        choice = self.chooser.run(runner)
+        data, search = choice.data, Search(choice.data)
+        runner = for_searches(data, runner)
+        found = search.run(runner, choice.start)
         replicator: Replicator
         if self.scheme is None:
             around = Neighbourhood(data, found.best)
             walk_plateaus(around, runner)
-            replicator = SearchedTrees(self.search, found.best.values)
+            replicator = SearchedTrees(search, found.best.estimate.values)
         else:
-            around = self._rivals(found, wanted, self.scheme, runner)
+            around = _rivals(search, found, wanted, self.scheme, runner)
             replicator = RellTrees(around, self.scheme)
         best = around.centre
         tree = to_tree(data.taxa, best.branches)
@@ -47,29 +53,31 @@ class LikelihoodTrees(Builder):
             replicator,
             tree.without(data.without_empty(tree.lengths) == 0),
             best.lnl,
-            found.notes() + data.notes(best),
-            data.describe(best.values),
+            found.notes() + data.notes(best) + self.chooser.notes,
+            data.describe(best),
             undecided=undecided_splits(around),
             sites_per_length=data.sites_per_length(best),
+            settings=self.chooser.describe(choice),
         )
 
-    def _rivals(
-        self, found: Found, wanted: Sequence[int], scheme: Scheme, runner: Runner
-    ) -> Neighbourhood:
-        best: Fit | None = found.best
-        climb = partial(self.search.nearby, found.best, scheme)
-        absent = [split for split in wanted if split not in found.best.branches]
-        seeds = [
-            *(fit.topology for fit in found.optima),
-            *runner.map(Stage.NEARBY, climb, REPLICATE_SCALES),
-            *runner.map(Stage.CLADES, partial(_holding, self.data, found.best), absent),
-        ]
-        passes = count(1)
-        while best:
-            around = Neighbourhood(self.data, best)
-            explore(around, seeds, scheme, runner.within(Stage.RIVALS, next(passes)))
-            best = self.search.fused(around)
-        return around
+
+def _rivals(
+    search: Search, found: Found, wanted: Sequence[int], scheme: Scheme, runner: Runner
+) -> Neighbourhood:
+    best: Fit | None = found.best
+    climb = partial(search.nearby, found.best, scheme)
+    absent = [split for split in wanted if split not in found.best.branches]
+    seeds = [
+        *(fit.topology for fit in found.optima),
+        *runner.map(Stage.NEARBY, climb, REPLICATE_SCALES),
+        *runner.map(Stage.CLADES, partial(_holding, search.data, found.best), absent),
+    ]
+    passes = count(1)
+    while best:
+        around = Neighbourhood(search.data, best)
+        explore(around, seeds, scheme, runner.within(Stage.RIVALS, next(passes)))
+        best = search.fused(around)
+    return around
 
 
 class SearchedTrees(Replicator):
@@ -77,7 +85,7 @@ class SearchedTrees(Replicator):
 
     def __init__(self, search: Search, values: Floats) -> None:
         self.search, self.values, self.data = search, values, search.data
-        self.cost, self.memory = 2 * PASSES_PER_CLIMB * self.data.cost, self.data.memory
+        self.cost, self.memory = 2 * PASSES_PER_CLIMB * self.data.cost, searching_bytes(self.data)
         self.batch_size = int(np.clip(BATCH_SECONDS / self.cost, 1, 16))
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
@@ -115,6 +123,8 @@ def _holding(
 
 
 def builder(request: Request) -> Builder:
-    model = parse_model(request.model, request.alignment.data_type)
-    data = ModelledAlignment(request.alignment, model, request.gene_starts, request.gene_names)
-    return LikelihoodTrees(data, None if request.bootstrap == "full" else request.scheme)
+    pieces = pieces_of(
+        request.alignment, request.gene_starts, request.gene_names, request.gene_models
+    )
+    chooser = Chooser(pieces, request.model, merge=request.merge)
+    return LikelihoodTrees(chooser, None if request.bootstrap == "full" else request.scheme)

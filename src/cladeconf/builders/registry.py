@@ -46,7 +46,7 @@ METHODS = {
     "ml": Method(
         "ml",
         "ML",
-        f"{_SEARCH} likelihood (Felsenstein 1981) under the {{}} model",
+        f"{_SEARCH} likelihood (Felsenstein 1981) under {{}}",
         models_each_gene=True,
         approximates=True,
     ),

@@ -29,6 +29,7 @@ def _check_folder(flag: str, settings: dict[str, Any]) -> None:
 @shared.measures(Use.TEST)
 @shared.multiscale
 @shared.genes
+@shared.merge
 @shared.site_order
 @click.option("--outgroup", metavar="NAMES", help="Name each clade by the side without these.")
 @shared.level
@@ -57,6 +58,7 @@ def test(files: tuple[str, ...], **settings: Any) -> None:
 @shared.measures(Use.SUPPORT)
 @shared.multiscale
 @shared.genes
+@shared.merge
 @shared.rooting
 @shared.choice("--consensus", options.ConsensusRule, "The rule of the consensus tree.")
 @click.option("--save-replicates", is_flag=True, help="Write the replicates' trees into --out.")
@@ -72,6 +74,32 @@ def support(alignment: str, **settings: Any) -> None:
     """
     _check_folder("--save-replicates", settings)
     run_analysis(lambda **given: cladeconf.clade_support(alignment, **given), settings)
+
+
+@click.command()
+@click.argument("alignment")
+@shared.choice("--criterion", options.Criterion, "What ranks the models.")
+@click.option(
+    "--candidates",
+    metavar="A,B,...",
+    multiple=True,
+    help="Only these matrices or whole models; or mixtures to add to the usual ones.",
+)
+@shared.partitions
+@shared.merge
+@click.option("--tree", metavar="FILE", help="Compare the models on this tree, not a quick one.")
+@shared.data_type
+@shared.running
+@shared.output
+def models(alignment: str, **settings: Any) -> None:
+    """Choose the model of substitution, or one for each gene.
+
+    ALIGNMENT is in FASTA, PHYLIP, NEXUS, Clustal or Stockholm format.
+
+    The candidates are those of ModelFinder (Kalyaanamoorthy et al. 2017). The other commands make
+    the same choice by themselves, unless they are given a --model.
+    """
+    run_analysis(lambda **given: cladeconf.select_model(alignment, **given), settings)
 
 
 @click.command()

@@ -12,6 +12,7 @@ from cladeconf.version import __version__
     commands=[
         analyses.test,
         analyses.support,
+        analyses.models,
         analyses.consensus,
         analyses.cluster,
         batch.batch,

@@ -37,7 +37,9 @@ multiscale = _together(
     choice("--acceleration", options.Acceleration, "How efron finds its acceleration."),
 )
 likelihood = _together(
-    click.option("--model", help="Such as HKY+G4 or WAG+F+I+G4. [default: GTR+F+G4, LG+G4]"),
+    click.option(
+        "--model", help="Such as HKY+G4 or LG+C20+F+G4. [default: the partitions', or auto]"
+    ),
     click.option(
         "--refit", is_flag=True, help="Fit the model on each tree, not on the best for all."
     ),
@@ -49,7 +51,7 @@ builder = _together(
     choice("--method", MethodName, "The tree builder."),
     click.option(
         "--model",
-        help="Such as JC, TN93+G{0.5} or hamming. [default: TN93, Poisson; for ml GTR+F+G4, LG+G4]",
+        help="Such as JC, TN93+G{0.5} or hamming. [default: TN93, Poisson; for ml auto]",
     ),
     choice("--bootstrap", options.Bootstrap, "For ml: approximate, or a search a replicate."),
 )
@@ -58,10 +60,14 @@ site_order = click.option(
     metavar="|".join(get_args(options.SiteOrder)),
     help="How site likelihoods are listed. [default: by IQ-TREE's scheme file beside them]",
 )
+partitions = click.option(
+    "--partitions", metavar="FILE", help="The genes, as NEXUS or RAxML partitions."
+)
 genes = _together(
-    click.option("--partitions", metavar="FILE", help="The genes, as NEXUS or RAxML partitions."),
+    partitions,
     choice("--resample", options.Resample, "What is drawn with replacement."),
 )
+merge = click.option("--merge", is_flag=True, help="Let genes share a model where they are alike.")
 rooting = _together(
     click.option("--outgroup", metavar="NAMES", help="Root the tree on these taxa."),
     click.option("--root", metavar="|".join(get_args(options.Root)), help="Or estimate the root."),

@@ -1,12 +1,14 @@
 """An alignment, held as its distinct columns."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cladeconf.arrays import Ints
 
+DATA_TYPES = ("dna", "protein", "discrete")
 DNA_STATES = "ACGT"
 PROTEIN_STATES = "ARNDCQEGHILKMFPSTWYV"
 
@@ -30,6 +32,8 @@ class Alignment:
         The column of ``codes`` that each site shows.
     source
         The format that the sequences came in.
+    type_of_site
+        For mixed data, which are ``discrete``, the place of each site's own type in `DATA_TYPES`.
     """
 
     taxa: tuple[str, ...]
@@ -39,12 +43,13 @@ class Alignment:
     state_sets: NDArray[np.uint32]
     pattern_of_site: Ints
     source: str = ""
+    type_of_site: Ints | None = None
 
     @property
     def n_sites(self) -> int:
         return len(self.pattern_of_site)
 
-    @property
+    @cached_property
     def counts(self) -> Ints:
         """How many sites show each pattern."""
         return np.bincount(self.pattern_of_site, minlength=self.codes.shape[1])

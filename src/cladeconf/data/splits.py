@@ -53,6 +53,11 @@ class TaxonSet:
         """Return the split that sets a group apart from the other taxa."""
         return group ^ self.everyone if group & 1 else group
 
+    @property
+    def leaf_splits(self) -> frozenset[int]:
+        """The splits that part one taxon from the rest."""
+        return frozenset(self.split(1 << leaf) for leaf in range(len(self)))
+
     def is_trivial(self, group: int) -> bool:
         """Say whether every tree has this split."""
         return not 1 < group.bit_count() < len(self) - 1

@@ -21,13 +21,13 @@ def installed_bytes() -> float:
     return physical if limit == resource.RLIM_INFINITY else min(physical, limit)
 
 
-def within_memory(runner: Runner, each_thread: int, shared: int = 0) -> Runner:
+def within_memory(runner: Runner, each_thread: int, shared: int = 0, advice: str = "") -> Runner:
     """Return a runner with no more threads than there is memory for, or refuse the job."""
     usable = USABLE_SHARE * installed_bytes()
     if shared + each_thread > usable:
         raise InputError(
             f"This needs about {(shared + each_thread) / 1e9:,.1f} GB of memory, and the machine "
             f"can spare {usable / 1e9:,.1f} GB. Use fewer sites, taxa, trees or rate categories, "
-            "or a larger machine."
+            f"or a larger machine.{advice}"
         )
     return replace(runner, threads=int(min(runner.threads, (usable - shared) / each_thread)))

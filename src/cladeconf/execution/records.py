@@ -10,7 +10,11 @@ from numpy.typing import NDArray
 PLAIN_CLASSES = frozenset(
     {
         "collections.Counter",
+        "cladeconf.data.substitution.Mixture",
+        "cladeconf.data.substitution.Substitution",
+        "cladeconf.likelihood.alignment.Estimate",
         "cladeconf.likelihood.alignment.Fit",
+        "cladeconf.likelihood.choice.ranking.Scored",
         "cladeconf.parsimony.ratchet.Shortest",
         "cladeconf.data.forest.Forest",
         "cladeconf.data.rearrangements.Links",

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from cladeconf.execution.stages import Stage
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Progress = Callable[[str, int, int], None]
 """Called with the name of a stage, the blocks that are done and the blocks in all."""
 
@@ -95,6 +98,15 @@ class Runner:
             if self.progress and begun:
                 self.progress(self.label + stage.value, count, n_jobs)
             yield outcome
+
+    @contextmanager
+    def side_by_side(self) -> Iterator[Mapper]:
+        """Yield a `map` on this process's threads, for steps too short to seed, save or send."""
+        if self.threads == 1:
+            yield map
+            return
+        with ThreadPoolExecutor(self.threads) as pool:
+            yield pool.map
 
     def _keys(self, key: str, work: object, items: Sequence[object]) -> Iterator[bytes]:
         if not self.checkpoint:

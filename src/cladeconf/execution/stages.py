@@ -22,6 +22,7 @@ class Stage(Enum):
     ITERATION = "bootstrap iteration"
     ESTIMATOR = "trying the estimator"
     RATCHET = "parsimony ratchet"
+    MODELS = "choosing the model"
     SEARCH = "search"
     STARTS = "starts"
     OTHER_STARTS = "other starts"

@@ -10,8 +10,10 @@ import numpy as np
 from cladeconf.arrays import Bools, Ints
 from cladeconf.data.genes import Genes
 from cladeconf.errors import InputError, name_some
+from cladeconf.formats.model_labels import models_in
 from cladeconf.formats.nexus import Command, Statement, read_commands, read_statements
 from cladeconf.formats.site_sets import Definition, SiteSets, definition_in
+from cladeconf.formats.substitution import OUTER_COMMA
 from cladeconf.formats.text import FilePath, excerpt, located, open_text
 
 _NEXUS_LINE = re.compile(r"\s*(#nexus|begin\s+\w+\s*;|charset\s)", re.IGNORECASE)
@@ -20,20 +22,13 @@ _FILE_AND_TYPE = re.compile(
     r"\s*+(?:([^:]+):)?\s*+(?:(?:DNA|AA|BIN|MORPH|(?:CODON|NT2AA)\d*)\s*,)?", re.IGNORECASE
 )
 _PARAMETERS = re.compile(r"\{[^{}]*\}")
-# Other labels are only names or types of data. A protein matrix may have the suffix F or X.
-_MODEL = re.compile(
-    r"(JC|JC69|F81|K2P|K3P|K80|K81|HKY|HKY85|TN|TN93|TRN|TNE|TPM\d|TIM\d?|TVM|SYM|GTR|MK|LG|LG4M|WAG"
-    r"|JTT|DAYHOFF|DCMUT|JTTDCMUT|VT|BLOSUM62|PMB|FLU|HIV[BW]|(MT|CP|RT)REV|MT(MAM|ART|ZOA|INV|MET"
-    r"|VER)|Q\.\w+)(E|EF|U|UF|F|X)?|.*\+.+",
-    re.IGNORECASE,
-)
 
 
 class PartitionFile(NamedTuple):
-    """The genes, the models named for them, and the line of any command that excludes sites."""
+    """The genes, any model named for each, and the line of any command that excludes sites."""
 
     partitions: Genes
-    models: list[str]
+    models: list[str | None]
     excluding_line: int
 
 
@@ -53,10 +48,12 @@ def read_partition_file(path: FilePath, kept: Bools) -> PartitionFile:
     with open_text(path) as text:
         sets = SiteSets(len(kept))
         labelled, commands = _labelled_genes(list(text), sets)
-        labels = dict.fromkeys(_PARAMETERS.sub("", label).strip() for label, _ in labelled)
+        genes = _assign([gene for _, gene in labelled], sets, kept)
+        models = models_in([label for label, _ in labelled], is_nexus=bool(commands))
+        by_name = {gene.name: model for (_, gene), model in zip(labelled, models, strict=True)}
         return PartitionFile(
-            _assign([gene for _, gene in labelled], sets, kept),
-            [label for label in labels if _MODEL.fullmatch(label[:100])],
+            genes,
+            [by_name[name] for name in genes.names],
             next((command.rest.line for command in commands if _excludes(command)), 0),
         )
 
@@ -160,19 +157,17 @@ def _scheme_genes(
     command: str, scheme: Statement, charsets: dict[str, Definition]
 ) -> Iterator[tuple[str, Definition]]:
     """Yield the parts of 'label: sites, ...', or of MrBayes's 'count: sites, ...'."""
-    text = _PARAMETERS.sub("", scheme.text)  # IQ-TREE's have commas in them.
-    if command == "partition":
-        text = text.partition(":")[2]
-    parts = [part.rpartition(":") for part in text.split(",") if part.strip()]
+    text = scheme.text.partition(":")[2] if command == "partition" else scheme.text
+    parts = [part.rpartition(":") for part in OUTER_COMMA.split(text) if part.strip()]
     labels = [scheme.unquote(label) for label, _, _ in parts]
     uses = Counter(labels)
     for number, (label, (_, _, listed)) in enumerate(zip(labels, parts, strict=True), 1):
-        sites = Statement(listed, scheme.line, scheme.quoted)
+        sites = Statement(_PARAMETERS.sub("", listed), scheme.line, scheme.quoted)
         words = sites.words()
         if len(words) == 1 and words[0].lower() in charsets:
             yield label, charsets[words[0].lower()]
         elif label and uses[label] == 1:
-            yield label, Definition(label, sites)
+            yield label, Definition(_PARAMETERS.sub("", label), sites)
         else:
             named = all(word.lower() in charsets for word in words)
             yield label, Definition("+".join(words) if named else f"part{number}", sites)

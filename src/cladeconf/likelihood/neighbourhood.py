@@ -8,13 +8,14 @@ import numpy as np
 
 from cladeconf.arrays import Bools, Floats
 from cladeconf.data.rearrangements import Links, Move, MoveTable, Rearrangements
+from cladeconf.data.topology import Branches, to_branches
 from cladeconf.execution.runner import Runner, blocks_of
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.engine import Engine
 
 TOLERANCE = 0.02
-MOVES_PER_BLOCK = 64
+MOVES_PER_BLOCK, LEAST_BLOCKS = (8, 64), 4
 
 
 class Neighbourhood:
@@ -37,7 +38,7 @@ class Neighbourhood:
         """Fit those of some moves that are new."""
         # Moves in one place follow each other, and so share most partial likelihoods.
         new = sorted({*moves} - {*self.moves}, key=lambda move: [*map(sorted, move)])
-        blocks = blocks_of(new, MOVES_PER_BLOCK)
+        blocks = blocks_of(new, int(np.clip(-(-len(new) // LEAST_BLOCKS), *MOVES_PER_BLOCK)))
         fitted = list(
             runner.map(Stage.MOVES, partial(_fit, self.data, self.centre, self.tree), blocks)
         )
@@ -78,6 +79,14 @@ class Neighbourhood:
             splits = move.on(splits)
         return splits
 
+    def branches_after(self, chosen: Bools) -> Branches:
+        """Return the tree after some moves with disjoint regions, with their lengths."""
+        back, lengths = self.tree.back.copy(), self.tree.lengths.copy()
+        for slots, ends, fitted in compress(self.links, chosen):
+            back[slots], back[ends] = ends, slots
+            lengths[slots] = lengths[ends] = fitted
+        return to_branches(back, lengths)
+
     def table(self) -> MoveTable:
         return MoveTable.of(self.tree, self.moves, self.links)
 
@@ -89,7 +98,7 @@ def _fit(
     _: np.random.Generator,
     moves: Sequence[Move],
 ) -> tuple[list[Links], Floats]:
-    engine = Engine(data, centre.values)
+    engine = Engine(data, centre.estimate)
     engine.set_tree(tree.back, tree.lengths)
     before, links = engine.sites(), []
     leads = np.empty((len(moves), len(before)), dtype=np.float32)

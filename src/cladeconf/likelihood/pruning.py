@@ -1,201 +1,189 @@
-"""Felsenstein's (1981) pruning: the two kernels in which the time goes.
+"""Felsenstein's (1981) pruning: the kernels in which the time goes.
 
-A subtree's partial likelihoods are kept in the basis of the rate matrix's eigenvectors. There a
-branch only makes each coordinate decay, so no transition matrix is ever formed. Across a branch of
-length 0, which is how a multifurcation is held, they stay in the basis of the states: a change of
-basis would round away the small entries that the other children may favour.
+Each has its loops written once, for any number of states, and inlined a second time for four.
 """
 
-import math
-from typing import NamedTuple
-
-from cladeconf.arrays import Bools, Floats, Ints
-from cladeconf.jit import routine, step
+from cladeconf.arrays import Floats
+from cladeconf.jit import routine, step, widened
 from cladeconf.likelihood import lanes
-from cladeconf.likelihood.lanes import LANES, ONE, filled, load, mix, spread, store
+from cladeconf.likelihood.lanes import (
+    LANES,
+    ONE,
+    QUAD,
+    by_precision,
+    expm1,
+    filled,
+    load,
+    pointer,
+    power_of_two,
+    room,
+    spread,
+    store,
+)
+from cladeconf.likelihood.partials import (
+    Part,
+    Partials,
+    Side,
+    entry,
+    factors_of,
+    given,
+    is_by_site,
+    matrix_of,
+    meeting_at,
+    taken_from,
+    times,
+    units_of,
+    write_side,
+)
 
-RESCALE_BELOW = 2.0**-300
-LEAST_FACTOR = -700.0
-TINY = 1e-300
-# log(m) = 2 atanh(s) for s = (m - 1) / (m + 1), to 1e-15 where m is within a factor sqrt(2) of 1.
-ATANH_SERIES = tuple(2 / power for power in range(17, 0, -2))
+# A message is scaled to about 2**HEADROOM, and no transition is less likely than `_least`. A
+# product of four messages then neither overflows nor is subnormal, which slows some processors.
+HEADROOM = 24.0
 
 
-class Partials(NamedTuple):
-    """The partial likelihoods of the leaves, then of the inner nodes, then of spare rows.
+@step
+def _least(p: Partials) -> float:
+    return by_precision(p.rows, 2.0**-50, 2.0**-250)
 
-    Attributes
-    ----------
-    like
-        A tuple as long as there are states, so that kernels are compiled for that number.
-    values
-        By row, block of patterns, rate, state and lane. A leaf has just one rate.
-    exponents, scaled
-        The power of 2 that has been taken out of the values, for the rows that are ``scaled``.
-    part_starts
-        The first block of each part.
-    decay_rates
-        Eigenvalue times rate, by part, rate and eigenvector.
-    to_states, to_eigen
-        Each part's changes of basis.
-    rate_weights
-        The probability of one of a part's rates.
-    invariant
-        Each pattern's probability through sites that never change.
-    sites
-        Each pattern's log-likelihood, from the last call of `profile`.
+
+@step
+def set_decays(p: Partials, part: Part, length: float) -> None:
+    """Write how much each eigenvector of a part's classes decays on a branch, as exp() - 1."""
+    for at in range(0, (part.end_class - part.first_class) * part.size, LANES):
+        store(p.decays, at, expm1(load(p.decay_rates, part.rates_at + at, ONE) * length))
+
+
+@routine
+def _set_transitions(p: Partials, branch: int, length: float) -> None:
+    """Add each eigenvector's decay to the identity, which keeps the rare changes accurate."""
+    least = _least(p) if length else 0.0
+    for part in p.parts:
+        if part.by_site:
+            continue
+        set_decays(p, part, length)
+        size, square = part.size, part.size**2
+        for own in range(part.end_class - part.first_class):
+            terms = matrix_of(p, part.first_class + own, widened(0), size, size < 0).back
+            start = branch * p.transitions.shape[1] + part.transitions_at + own * square
+            for at in range(0, square, LANES):
+                change = filled(0.0, ONE, p.rows)
+                for k in range(size):
+                    projection = load(p.matrices, terms + (k + 1) * square + at, ONE)
+                    change = change + projection * spread(p.decays, own * size + k, ONE)
+                chance = change + load(p.matrices, terms + at, ONE)
+                store(p.transitions, start + at, max(chance, least))
+    p.transition_lengths[branch] = length
+
+
+@step
+def _send(
+    p: Partials, part: Part, size: int, row: int, side: Side, branch: int, length: float
+) -> None:
+    x, decayed, leaf, by_site = room(p.rows), room(p.rows), room(p.rows), is_by_site(part, size)
+    transitions = pointer(p.transitions, branch * p.transitions.shape[1] + part.transitions_at)
+    for block in range(part.first_block, part.end_block):
+        source, units = (
+            factors_of(p, side, part, block, size, leaf),
+            units_of(p, row, part, block, size),
+        )
+        for own in range(part.end_class - part.first_class):
+            write_side(source, own, size, x)
+            top = filled(by_precision(p.rows, 2.0**-100, 2.0**-990), ONE, p.rows)
+            for quad in range(size // 4):
+                top = max(top, lanes.largest(load(x, 4 * quad * LANES, QUAD)))
+            taken = lanes.exponent(top) - HEADROOM
+            factor, out = power_of_two(0.0 - taken), pointer(units, own * (size + 1) * LANES)
+            store(out, 0, taken + taken_from(source, own))
+            if not by_site:
+                for quad in range(size // 4):
+                    sent = times(transitions, own * size * size + 4 * quad, by_site, size, x)
+                    store(out, (1 + 4 * quad) * LANES, sent * factor)
+                continue
+            # A transition matrix for each pattern would cost more than two changes of basis.
+            kind = part.first_class + own
+            matrix, time = matrix_of(p, kind, block, size, by_site), length * p.class_rates[kind]
+            for state in range(0, size, 4):
+                coordinates = times(p.matrices, matrix.to_eigen + state, by_site, size, x)
+                store(decayed, state * LANES, coordinates)
+            for k in range(size):
+                decay = expm1(entry(p.matrices, matrix.eigenvalues + k, by_site) * time)
+                store(decayed, k * LANES, load(decayed, k * LANES, ONE) * decay)
+            for state in range(0, size, 4):
+                change = times(p.matrices, matrix.back + state, by_site, size, decayed)
+                sent = max(load(x, state * LANES, QUAD) + change, top * _least(p))
+                store(out, (1 + state) * LANES, sent * factor)
+
+
+@routine
+def send(p: Partials, row: int, side: Side, branch: int, length: float) -> None:
+    """Give a row the message of a side across a branch."""
+    if p.transition_lengths[branch] != length:
+        _set_transitions(p, branch, length)
+    for part in p.parts:
+        if part.size == len(QUAD):
+            _send(p, part, widened(len(QUAD)), row, side, branch, length)
+        else:
+            _send(p, part, part.size, row, side, branch, length)
+
+
+@step
+def table_of(p: Partials, part: Part, block: int, size: int) -> Floats:
+    """Return a block of the table that `meet` leaves in the last row."""
+    return units_of(p, len(p.rows) - 1, part, block, size)
+
+
+@step
+def _meet(
+    p: Partials, part: Part, size: int, meeting: int, near: Side, far: Side, tabulate: bool
+) -> None:
+    x, near_leaf, far_leaf = room(p.rows), room(p.rows), room(p.rows)
+    first_class, n_classes = part.first_class, part.end_class - part.first_class
+    by_site = is_by_site(part, size)
+    for block in range(part.first_block, part.end_block):
+        a = factors_of(p, near, part, block, size, near_leaf)
+        b = factors_of(p, far, part, block, size, far_leaf)
+        invariant = load(p.invariant, block * LANES, ONE)
+        # A pattern that may be invariant is far from underflow, and is hardly scaled.
+        top = (min(invariant * 2.0**100, 1.0) - 1.0) * 1e9 - 2 * HEADROOM
+        for own in range(n_classes):
+            top = max(top, taken_from(a, own) + taken_from(b, own))
+        value = invariant * power_of_two(min(0.0 - top, 2 * HEADROOM))
+        table = table_of(p, part, block, size)
+        for own in range(n_classes):
+            matrix = matrix_of(p, first_class + own, block, size, by_site)
+            both = filled(0.0, ONE, p.rows)
+            for quad in range(size // 4):
+                for each in range(4):
+                    state = 4 * quad + each
+                    frequency = entry(p.matrices, matrix.frequencies + state, by_site)
+                    both = both + given(a, own, state) * given(b, own, state) * frequency
+            factor = power_of_two(taken_from(a, own) + taken_from(b, own) - top)
+            factor = factor * p.class_weights[first_class + own]
+            value = value + both * factor
+            if tabulate:
+                terms = pointer(table, own * size * LANES)
+                write_side(a, own, size, x)
+                for quad in range(size // 4):
+                    ours = times(p.matrices, matrix.to_eigen + 4 * quad, by_site, size, x)
+                    store(terms, 4 * quad * LANES, ours * factor)
+                write_side(b, own, size, x)
+                for quad in range(size // 4):
+                    theirs = times(p.matrices, matrix.to_eigen + 4 * quad, by_site, size, x)
+                    store(terms, 4 * quad * LANES, theirs * load(terms, 4 * quad * LANES, QUAD))
+        value_at, taken_at = meeting_at(p, meeting, block)
+        store(p.meetings, value_at, value)
+        store(p.meetings, taken_at, top)
+
+
+@routine
+def meet(p: Partials, meeting: int, near: Side, far: Side, tabulate: bool) -> None:
+    """Write the likelihoods of two sides that are joined by no length.
+
+    The table has the products of their coordinates in the eigenvectors, from which the likelihoods
+    at any length follow.
     """
-
-    like: tuple[int, ...]
-    n_leaves: int
-    values: Floats
-    exponents: Floats
-    scaled: Bools
-    part_starts: Ints
-    decay_rates: Floats
-    to_states: Floats
-    to_eigen: Floats
-    rate_weights: Floats
-    invariant: Floats
-    weights: Floats
-    sites: Floats
-    decays: Floats
-
-
-@step
-def _layout(p: Partials, row: int) -> tuple[int, int, int]:
-    """Return where a row starts, and its steps from block to block and from rate to rate."""
-    size, n_rates = len(p.like) * LANES, p.decay_rates.shape[1]
-    of_leaf = len(p.weights) * len(p.like)
-    if row < p.n_leaves:
-        return row * of_leaf, size, 0
-    return (p.n_leaves + (row - p.n_leaves) * n_rates) * of_leaf, n_rates * size, size
-
-
-@step
-def _exponents(p: Partials, row: int, block: int, rate: int) -> float:
-    if not p.scaled[row]:
-        return filled(0.0)
-    return load(p.exponents, _exponent_place(p, row, block, rate), ONE)
-
-
-@step
-def _exponent_place(p: Partials, row: int, block: int, rate: int) -> int:
-    first = (row - p.n_leaves) * len(p.weights) + block * LANES
-    return int(first * p.decay_rates.shape[1] + rate * LANES)
-
-
-@routine
-def set_leaves(p: Partials, codes: Ints, by_code: Floats) -> None:
-    """Fill in the leaves' rows, given the eigenvector coordinates of each part's codes."""
-    place = 0
-    for leaf in range(p.n_leaves):
-        for part in range(len(by_code)):
-            for block in range(p.part_starts[part], p.part_starts[part + 1]):
-                for lane in range(LANES):
-                    code = codes[leaf, block * LANES + lane]
-                    for state in range(len(p.like)):
-                        p.values[place + state * LANES + lane] = by_code[part, code, state]
-                place += len(p.like) * LANES
-
-
-@routine
-def join(p: Partials, row: int, a: int, to_a: float, b: int, to_b: float, as_states: bool) -> None:
-    """Give a row the partials of the parent of two rows, which are these lengths away."""
-    n_states, n_rates = len(p.like), p.decay_rates.shape[1]
-    a_start, a_block, a_rate = _layout(p, a)
-    b_start, b_block, b_rate = _layout(p, b)
-    start, own_block, own_rate = _layout(p, row)
-    scaling = p.scaled[a] or p.scaled[b]
-    while True:
-        least = filled(1.0)
-        for part in range(len(p.rate_weights)):
-            for rate in range(n_rates):
-                for k in range(n_states):
-                    p.decays[0, rate, k] = math.exp(p.decay_rates[part, rate, k] * to_a)
-                    p.decays[1, rate, k] = math.exp(p.decay_rates[part, rate, k] * to_b)
-            basis = part * n_states * n_states
-            for block in range(p.part_starts[part], p.part_starts[part + 1]):
-                for rate in range(n_rates):
-                    x = load(p.values, a_start + block * a_block + rate * a_rate, p.like)
-                    if to_a:
-                        x = mix(p.to_states, basis, x * spread(p.decays, rate * n_states, p.like))
-                    y = load(p.values, b_start + block * b_block + rate * b_rate, p.like)
-                    if to_b:
-                        decay = spread(p.decays, (n_rates + rate) * n_states, p.like)
-                        y = mix(p.to_states, basis, y * decay)
-                    x = x * y
-                    size = lanes.largest(x)
-                    least = min(least, size)
-                    if scaling:
-                        taken = lanes.exponent(size)
-                        x = x * lanes.power_of_two(0.0 - taken)
-                        taken = (
-                            taken + _exponents(p, a, block, rate) + _exponents(p, b, block, rate)
-                        )
-                        store(p.exponents, _exponent_place(p, row, block, rate), taken)
-                    if not as_states:
-                        x = mix(p.to_eigen, basis, x)
-                    store(p.values, start + block * own_block + rate * own_rate, x)
-        if scaling or lanes.lane_least(least) > RESCALE_BELOW:
-            break
-        scaling = True
-    p.scaled[row] = scaling
-
-
-@step
-def _log(x: float, taken: float) -> float:
-    """Return the logarithm of a row times 2**taken. The C library's does not vectorise."""
-    whole = lanes.exponent(x * math.sqrt(2))
-    rest = x * lanes.power_of_two(0.0 - whole)
-    s = (rest - 1.0) / (rest + 1.0)
-    series = filled(0.0)
-    for coefficient in ATANH_SERIES:
-        series = series * (s * s) + coefficient
-    return (whole + taken) * math.log(2) + series * s
-
-
-@routine
-def profile(p: Partials, a: int, b: int, length: float) -> tuple[float, float, float]:
-    """Return the log-likelihood across a branch between two rows, and its two derivatives."""
-    n_states, n_rates = len(p.like), p.decay_rates.shape[1]
-    a_start, a_block, a_rate = _layout(p, a)
-    b_start, b_block, b_rate = _layout(p, b)
-    scaling = p.scaled[a] or p.scaled[b]
-    lnl = slope = curvature = filled(0.0)
-    for part in range(len(p.rate_weights)):
-        for rate in range(n_rates):
-            for k in range(n_states):
-                speed = p.decay_rates[part, rate, k]
-                p.decays[0, rate, k] = p.rate_weights[part] * math.exp(speed * length)
-                p.decays[1, rate, k] = p.decays[0, rate, k] * speed
-                p.decays[2, rate, k] = p.decays[1, rate, k] * speed
-        for block in range(p.part_starts[part], p.part_starts[part + 1]):
-            value = load(p.invariant, block * LANES, ONE)
-            first = second = taken = filled(0.0)
-            if scaling:
-                # A pattern that may be invariant is far from underflow, and is not scaled.
-                taken = (min(value / TINY, 1.0) - 1.0) * 1e9
-                for rate in range(n_rates):
-                    taken = max(
-                        taken, _exponents(p, a, block, rate) + _exponents(p, b, block, rate)
-                    )
-            for rate in range(n_rates):
-                x = load(p.values, a_start + block * a_block + rate * a_rate, p.like)
-                x = x * load(p.values, b_start + block * b_block + rate * b_rate, p.like)
-                if scaling:
-                    own = _exponents(p, a, block, rate) + _exponents(p, b, block, rate)
-                    x = x * lanes.power_of_two(max(own - taken, LEAST_FACTOR))
-                at, order = rate * n_states, n_rates * n_states
-                value = value + lanes.total(x * spread(p.decays, at, p.like))
-                first = first + lanes.total(x * spread(p.decays, at + order, p.like))
-                second = second + lanes.total(x * spread(p.decays, at + 2 * order, p.like))
-            value = max(value, TINY)
-            site, weight = _log(value, taken), load(p.weights, block * LANES, ONE)
-            store(p.sites, block * LANES, site)
-            inverse = 1.0 / value
-            first = first * inverse
-            lnl = lnl + weight * site
-            slope = slope + weight * first
-            curvature = curvature + weight * (second * inverse - first * first)
-    return lanes.lane_sum(lnl), lanes.lane_sum(slope), lanes.lane_sum(curvature)
+    for part in p.parts:
+        if part.size == len(QUAD):
+            _meet(p, part, widened(len(QUAD)), meeting, near, far, tabulate)
+        else:
+            _meet(p, part, part.size, meeting, near, far, tabulate)

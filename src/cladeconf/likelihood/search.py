@@ -6,7 +6,7 @@ in which they are better (Goloboff 1999).
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -14,28 +14,32 @@ import numpy as np
 from cladeconf.arrays import Floats, Ints
 from cladeconf.data.consensus import compatible
 from cladeconf.data.rearrangements import Rearrangements, best_combinations
-from cladeconf.data.topology import Constraints, obeys, to_branches, to_slots
-from cladeconf.execution.runner import Runner
+from cladeconf.data.topology import Branches, Constraints, obeys, to_branches, to_slots
+from cladeconf.execution.runner import Mapper, Runner
 from cladeconf.execution.stages import Stage
-from cladeconf.likelihood.alignment import Fit, ModelledAlignment
+from cladeconf.likelihood.alignment import Estimate, Fit, ModelledAlignment
 from cladeconf.likelihood.engine import Engine
-from cladeconf.likelihood.model_fitting import fit_model
+from cladeconf.likelihood.memory import for_fits, for_searches, searching_bytes
+from cladeconf.likelihood.model_fitting import FIRST_LENGTH, Fitter
 from cladeconf.likelihood.neighbourhood import Neighbourhood
 from cladeconf.parsimony.starts import Starts
 from cladeconf.resampling.problem import Sampler
 
-FIRST_LENGTH = 0.02
 ROUGH, FINE, FINAL = 0.5, 0.01, 0.0005
 # Trees within this of each other are as good as one.
 SAME = 0.05
 CLIMBS = 8
-# For each climb of a round, the rank of the tree that is shaken, and the scale of the resample.
-SHAKES = ((0, 1), (0, 2), (0, 4), (1, 1), (1, 3), (2, 2), (3, 2), (4, 1))
+# For each climb of a round, the rank of the tree that is shaken, and the scale of the resample. At
+# scale 0 the tree is climbed thoroughly instead.
+SHAKES = ((0, 4), (1, 3), (0, 2), (2, 2), (3, 2), (0, 1), (1, 1), (0, 0))
 MOST_ROUNDS = 100
-# Rounds without a gain that end the search: if several starts agree, and at most.
-PATIENCE = (1, 6)
-PATIENCE_SECONDS = 120
-PASSES_PER_CLIMB = 200
+# A round that gains less is idle.
+PROGRESS = 0.1
+# The idle rounds that end the search: if enough starts agree, if enough climbs do, and otherwise.
+PATIENCE, ENOUGH = (1, 2, 4), 3
+PATIENCE_SECONDS = 300
+PASSES_PER_CLIMB = 60
+QUICK_BYTES = 1e9
 
 
 @dataclass(frozen=True)
@@ -73,39 +77,53 @@ class Search:
         self, runner: Runner, like: Fit | None = None, others: Sequence[frozenset[int]] = ()
     ) -> Found:
         """Search. ``like`` and the ``others`` are good trees that need not obey the constraints."""
-        runner = runner.within(Stage.SEARCH)
+        runner = for_searches(self.data, runner)
+        with runner.side_by_side() as mapper:
+            return self._run(runner.within(Stage.SEARCH), mapper, like, others)
+
+    def _run(
+        self, runner: Runner, mapper: Mapper, like: Fit | None, others: Sequence[frozenset[int]]
+    ) -> Found:
+        fitter = Fitter(self.data, mapper=mapper)
         if like is None:
             start = self.parsimony.short_tree(runner.rng(Stage.SEARCH), self.data.counts)
-            engine = self._started(start)
-            fit_model(engine, ROUGH)
-            like = engine.fit()
-            del engine  # The memory check allows for one on each thread.
+            like = fitter.afresh(_first_lengths(start), ROUGH)
         optima = list(runner.map(Stage.STARTS, partial(self._climb, like), range(CLIMBS)))
-        top = max(fit.lnl for fit in optima)
-        agreed = sum(fit.lnl > top - SAME for fit in optima) >= 3
+        agreed = _n_hits(optima, ranked(optima)[0]) >= ENOUGH
         affordable = PATIENCE_SECONDS / (2 * CLIMBS * PASSES_PER_CLIMB * self.data.cost)
-        patience = PATIENCE[0] if agreed else int(np.clip(affordable, *PATIENCE))
         # A tree that trails without the constraints may be the best one under them.
         changes = ranked(optima)[0].topology - like.topology
         optima += runner.map(Stage.OTHER_STARTS, partial(self._changed, like, changes), others)
-        best, idle = self._polished(ranked(optima), runner), 0
+        best, idle = self._polished(ranked(optima), None, fitter, runner), 0
         for number in range(1, MOST_ROUNDS):
             parents = ranked([best, *optima])
             jobs = [(parents[rank % len(parents)], scale) for rank, scale in SHAKES]
             own = runner.within(Stage.ROUND, number)
-            optima += own.map(Stage.STARTS, partial(self._shake, best.values), jobs)
-            reached = self._polished(ranked([best, *optima[-CLIMBS:]]), own)
-            idle = 0 if reached.lnl > best.lnl + SAME else idle + 1
-            best = max(best, reached, key=lambda fit: fit.lnl)
-            if idle >= patience:
+            optima += own.map(Stage.STARTS, partial(self._shake, best.estimate), jobs)
+            reached = self._polished(ranked([best, *optima[-CLIMBS:]]), best, fitter, own)
+            del optima[-1]  # That climb began at the best tree, so it confirms nothing.
+            idle = 0 if reached.lnl > best.lnl + PROGRESS else idle + 1
+            best, agreed = max(best, reached, key=lambda fit: fit.lnl), agreed and idle > 0
+            patience = PATIENCE[0 if agreed else 1 if _n_hits(optima, best) >= ENOUGH else 2]
+            if idle >= min(patience, max(affordable, 1)):
                 break
-        n_hits = sum(fit.topology == best.topology or fit.lnl > best.lnl - SAME for fit in optima)
-        return Found(self._with_own_model(best, FINAL), ranked(optima), n_hits)
+        final, _ = fitter.exact(fitter.model(best.branches, best.estimate.values, FINAL))
+        return Found(final, ranked(optima), _n_hits(optima, best))
+
+    def quick(self, runner: Runner) -> Fit:
+        """Return a fair tree: that of one climb, or by parsimony if a climb has no room."""
+        start = self.parsimony.short_tree(runner.rng(Stage.SEARCH), self.data.counts)
+        with for_fits(self.data, runner).side_by_side() as mapper:
+            fitter = Fitter(self.data, mapper=mapper)
+            fit = fitter.afresh(_first_lengths(start), ROUGH)
+            if searching_bytes(self.data) < QUICK_BYTES:
+                fit = self._climbed(self._engine_at(fit))
+            return fitter.model(fit.branches, fit.estimate.values, SAME)
 
     def replicate(self, rng: np.random.Generator, values: Floats, weights: Floats) -> Engine:
         """Search a resample, from a start that knows nothing of the data's own tree."""
-        engine = self._started(self.parsimony.short_tree(rng, weights), values, weights)
-        fit_model(engine, ROUGH)
+        start = _first_lengths(self.parsimony.short_tree(rng, weights))
+        engine = self._engine_at(Fitter(self.data, weights).model(start, values, ROUGH), weights)
         engine.climb(self.constraints)
         return engine
 
@@ -119,27 +137,18 @@ class Search:
 
     def from_splits(self, splits: Iterable[int], like: Fit) -> Fit:
         """Climb from a tree, with the model and, where it has them, the lengths of another."""
-        engine = Engine(self.data, like.values)
+        engine = Engine(self.data, like.estimate)
         back, by_slot = to_slots(self.data.taxa, self._obeying(splits))
         engine.set_tree(back, np.array([like.branches.get(s, FIRST_LENGTH) for s in by_slot]))
-        return self._climbed(engine)
+        return self._climbed(engine, thorough=True)
 
     def _engine_at(self, fit: Fit, weights: Floats | None = None) -> Engine:
-        engine = Engine(self.data, fit.values, weights)
+        engine = Engine(self.data, fit.estimate, weights)
         engine.set_branches(fit.branches)
         return engine
 
-    def _with_own_model(self, fit: Fit, tolerance: float) -> Fit:
-        engine = self._engine_at(fit)
-        fit_model(engine, tolerance)
-        return engine.fit()
-
-    def _started(
-        self, back: Ints, values: Floats | None = None, weights: Floats | None = None
-    ) -> Engine:
-        engine = Engine(
-            self.data, self.data.parameters.start if values is None else values, weights
-        )
+    def _started(self, back: Ints, estimate: Estimate) -> Engine:
+        engine = Engine(self.data, estimate)
         engine.set_tree(back, np.full(len(back), FIRST_LENGTH))
         return engine
 
@@ -153,9 +162,9 @@ class Search:
         moves = Rearrangements(taxa, dict.fromkeys(binary, 0.0)).interchanges()
         return next(move for move in moves if self.forbidden in move.removed).on(binary)
 
-    def _climbed(self, engine: Engine) -> Fit:
-        engine.climb(self.constraints)
-        engine.smooth(FINE)
+    def _climbed(self, engine: Engine, *, thorough: bool = False) -> Fit:
+        engine.climb(self.constraints, thorough=thorough)
+        engine.smooth(SAME)
         return engine.fit()
 
     def _climb(self, like: Fit, rng: np.random.Generator, number: int) -> Fit:
@@ -168,7 +177,7 @@ class Search:
         if not obeys(back, self.constraints):
             back, _ = to_slots(self.data.taxa, self._obeying(to_branches(back, np.ones(len(back)))))
             back = self.parsimony.short_tree(rng, weights, back, self.constraints)
-        return self._climbed(self._started(back, like.values))
+        return self._climbed(self._started(back, like.estimate))
 
     def _changed(
         self, like: Fit, changes: frozenset[int], _: np.random.Generator, tree: frozenset[int]
@@ -177,31 +186,58 @@ class Search:
         kept = (s for s in tree if all(compatible(s, change) for change in changes))
         return self.from_splits(changes.union(kept), like)
 
-    def _shake(self, values: Floats, rng: np.random.Generator, job: tuple[Fit, int]) -> Fit:
+    def _shake(self, estimate: Estimate, rng: np.random.Generator, job: tuple[Fit, int]) -> Fit:
         fit, scale = job
-        shaken = Engine(self.data, values, rng.poisson(self.data.counts / scale) * float(scale))
+        if not scale:
+            return self._climbed(self._engine_at(fit), thorough=True)
+        shaken = Engine(self.data, estimate, rng.poisson(self.data.counts / scale) * float(scale))
         shaken.set_branches(fit.branches)
-        shaken.climb(self.constraints)
+        shaken.climb(self.constraints, rounds=1)
         back, lengths = shaken.state.back, shaken.state.lengths
         del shaken
-        engine = Engine(self.data, values)
+        engine = Engine(self.data, estimate)
         engine.set_tree(back, np.minimum(lengths, 2 * max(fit.branches.values())))
         return self._climbed(engine)
 
-    def _polished(self, fits: Sequence[Fit], runner: Runner) -> Fit:
+    def _polished(
+        self, fits: Sequence[Fit], known: Fit | None, fitter: Fitter, runner: Runner
+    ) -> Fit:
         """Improve the first tree with the regions of the others, and fit the model to it."""
-        around = Neighbourhood(self.data, fits[0])
+        around, best = Neighbourhood(self.data, fits[0]), fits[0]
         around.add_trees((fit.topology for fit in fits[1:]), runner)
-        return self.fused(around) or self._with_own_model(fits[0], FINE)
+        if (branches := self._combined(around)) is not None:
+            fused = fitter.model(branches, best.estimate.values, FINE)
+            if fused.lnl > best.lnl:
+                return fused
+        if known and best.lnl < known.lnl + FINE:
+            return known
+        return fitter.model(best.branches, best.estimate.values, FINE)
+
+    def _combined(self, around: Neighbourhood) -> Branches | None:
+        """Return the best combination of a neighbourhood's moves, if any of them gains."""
+        gains = around.gains[None].astype(np.float32)
+        if not np.any(gains > SAME):
+            return None
+        return around.branches_after(
+            best_combinations(around.table(), gains, len(self.data.taxa))[0]
+        )
 
     def fused(self, around: Neighbourhood) -> Fit | None:
         """Return a better tree than a neighbourhood's centre, if its moves lead to one."""
-        centre, gains = around.centre, around.gains[None].astype(np.float32)
-        if not np.any(gains > SAME):
+        if (branches := self._combined(around)) is None:
             return None
-        splits = around.tree_after(best_combinations(around.table(), gains, len(self.data.taxa))[0])
-        reached = self._with_own_model(self.from_splits(splits, centre), FINE)
+        centre, fitter = around.centre, Fitter(self.data)
+        climbed = self._climbed(self._engine_at(replace(centre, branches=branches)), thorough=True)
+        reached, _ = fitter.exact(fitter.model(climbed.branches, centre.estimate.values, FINAL))
         return reached if reached.lnl > centre.lnl + FINE else None
+
+
+def _n_hits(fits: Iterable[Fit], best: Fit) -> int:
+    return sum(fit.topology == best.topology or fit.lnl > best.lnl - PROGRESS for fit in fits)
+
+
+def _first_lengths(back: Ints) -> Branches:
+    return to_branches(back, np.full(len(back), FIRST_LENGTH))
 
 
 def ranked(fits: Iterable[Fit]) -> list[Fit]:

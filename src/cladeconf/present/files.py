@@ -20,6 +20,7 @@ FIGURES = (
     "region",
     "rejection",
     "summary",
+    "models",
 )
 FIGURE_FORMATS = ("svg", "pdf", "png")
 # These cannot be made again from result.json.
@@ -39,6 +40,9 @@ RESULT_FILES = (
     "tree.nex",
     "consensus.nwk",
     "labels.tsv",
+    "models.tsv",
+    "parts.tsv",
+    "best_scheme.nex",
     *COMPANION_FILES,
     *(f"figures/{name}.{form}" for name in FIGURES for form in FIGURE_FORMATS),
 )

@@ -9,6 +9,7 @@ from cladeconf.present.report.notebook import notebook_view
 from cladeconf.present.text import paragraph
 from cladeconf.present.views.base import View
 from cladeconf.present.views.batch import BatchView
+from cladeconf.present.views.models import ModelsView
 from cladeconf.present.views.region import RegionView
 from cladeconf.present.views.topology import TopologyView
 from cladeconf.present.views.tree import ClusterView, ConsensusView, SupportView
@@ -24,6 +25,7 @@ VIEWS: dict[str, type[View[Any]]] = {
     "cluster": ClusterView,
     "region": RegionView,
     "batch": BatchView,
+    "models": ModelsView,
 }
 
 

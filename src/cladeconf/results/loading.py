@@ -11,6 +11,7 @@ from cladeconf.formats.text import open_text
 from cladeconf.results.base import FORMAT_VERSION, Result
 from cladeconf.results.batch import BatchResult
 from cladeconf.results.cluster import ClusterResult
+from cladeconf.results.models import ModelsResult
 from cladeconf.results.region import RegionResult
 from cladeconf.results.support import ConsensusResult, SupportResult
 from cladeconf.results.topology import TopologyResult
@@ -21,6 +22,7 @@ KINDS: dict[str, type[Result]] = {
         BatchResult,
         ClusterResult,
         ConsensusResult,
+        ModelsResult,
         RegionResult,
         SupportResult,
         TopologyResult,

@@ -115,6 +115,32 @@ class GeneRow(Row):
     delta: list[float]
 
 
+class ModelRow(Row):
+    """A candidate model. ``fitted`` has its parameters too, in a form that ``model=`` takes."""
+
+    model: str
+    lnl: float
+    n_parameters: int
+    bic: float
+    aic: float
+    aicc: float
+    weight: float
+    fitted: str
+
+
+class PartRow(Row):
+    """Genes that share a model, with its ``weight`` among their candidates, and their ``rate``."""
+
+    name: str
+    genes: list[str]
+    n_sites: int
+    model: str
+    weight: float
+    rate: float
+    lnl: float
+    fitted: str
+
+
 class RegionRow(Hypothesis):
     """A region, a yes or a label, and whether it is what the data themselves give."""
 
@@ -143,6 +169,7 @@ class BatchRow(Hypothesis):
     tied_with: Sequence[str] = ()
     topology: str | None = None
     model: str | None = None
+    model_selection: str | None = None
     gene_note: str = ""
     error: str = ""
 

@@ -4,10 +4,12 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from cladeconf import options
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.checks import paths_in
-from cladeconf.arrays import Ints
+from cladeconf.arrays import Bools, Ints
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.genes import Genes
 from cladeconf.errors import InputError, name_some
@@ -22,6 +24,10 @@ class Sequences:
 
     Attributes
     ----------
+    gene_models
+        What the partition file names for each gene.
+    kept
+        Which of the file's sites are in use.
     reading_notes
         What the files ask for, and whether it was done.
     """
@@ -30,8 +36,9 @@ class Sequences:
     scheme: Scheme
     genes: Genes | None
     gene_starts: Ints | None
+    gene_models: list[str | None]
     files: list[str]
-    n_excluded: int
+    kept: Bools
     reading_notes: list[str]
 
     @property
@@ -51,7 +58,7 @@ class Sequences:
             "n_items": len(self.alignment.taxa),
             "n_units": self.alignment.n_sites,
             "n_genes": len(self.gene_names),
-            **({"n_excluded": self.n_excluded} if self.n_excluded else {}),
+            **({} if self.kept.all() else {"n_excluded": int(np.sum(~self.kept))}),
         }
 
 
@@ -80,13 +87,11 @@ def load_sequences(
     if partitions is None and resample != "sites":
         partitions = files[0]
     parts, starts = None, None
+    models: list[str | None] = []
+    if partitions is None and model_by_gene and alignment.type_of_site is not None:
+        alignment, _ = alignment.by_gene(alignment.type_of_site)
     if partitions is not None:
         parts, models, excluding_line = read_partition_file(partitions, kept)
-        if models and model_by_gene:
-            notes.append(
-                f"The models in the partition file ({name_some(models)}) were not used. Every "
-                "gene has the one model of --model, with parameters of its own."
-            )
         if excluding_line and os.fspath(partitions) not in files:
             notes.append(
                 f"The exclusion on line {excluding_line} of the partition file was not applied: "
@@ -98,4 +103,4 @@ def load_sequences(
             alignment, starts = alignment.by_gene(parts.gene_of_site)
     scheme = Scheme(alignment.counts, resample, starts)
     checks.scheme_notes(scheme)  # Refuses too few units now, and not after the work.
-    return Sequences(alignment, scheme, parts, starts, files, n_excluded, notes)
+    return Sequences(alignment, scheme, parts, starts, models, files, kept, notes)

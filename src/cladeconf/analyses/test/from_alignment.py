@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,14 +19,15 @@ from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.topology import to_tree
 from cladeconf.errors import InputError, name_some
-from cladeconf.execution.memory import within_memory
 from cladeconf.execution.runner import Runner
 from cladeconf.formats.newick import format_newick
-from cladeconf.formats.substitution import parse_model
 from cladeconf.formats.tables.delimited import numbered_from_one
 from cladeconf.formats.trees import is_tree_file, read_trees
 from cladeconf.likelihood import rivals
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
+from cladeconf.likelihood.choice.choosing import Chooser
+from cladeconf.likelihood.choice.parts import pieces_of
+from cladeconf.likelihood.memory import for_fits, for_searches
 from cladeconf.likelihood.topologies import fit_topologies
 from cladeconf.resampling.schemes import Scheme
 from cladeconf.wording import tree_called
@@ -63,24 +65,28 @@ def computed_comparison(
             "--groups."
         )
     alignment, refit = sequences.alignment, settings.refit
-    model = parse_model(settings.model, alignment.data_type)
-    data = ModelledAlignment(alignment, model, sequences.gene_starts, sequences.gene_names)
-    taxa, runner = data.taxa, within_memory(runner, data.memory)
+    pieces = pieces_of(
+        alignment, sequences.gene_starts, sequences.gene_names, sequences.gene_models
+    )
+    chooser, taxa = Chooser(pieces, settings.model, merge=settings.merge), TaxonSet(alignment.taxa)
     if settings.outgroup is not None:
         checks.taxon_group("outgroup", settings.outgroup, taxa)  # Now, and not after the work.
-    recorded: dict[str, Any] = {"model": str(model), "refit": refit}
+    recorded: dict[str, Any] = {"refit": refit}
     if settings.trees is not None:
         recorded["polytomies"] = settings.polytomies or "resolve"
-        found = _of_file(data, settings.trees, recorded["polytomies"], runner)
+        find = partial(_of_file, *_given(settings.trees, taxa), recorded["polytomies"])
     elif settings.clade is not None:
-        found = _of_clades(data, settings.clade, sequences.scheme, runner)
+        asked = groups.requested_groups(settings.clade, taxa)
+        groups.check_testable(asked or [0], taxa)
+        find = partial(_of_clades, asked, sequences.scheme)
     else:
-        named = groups.named_groups(settings.groups, taxa)
-        start, topologies, search = rivals.arranged(data, list(named.values()), runner)
-        found = _Trees("groups", topologies, start, notes=search.notes(), groups=named)
-    n_values = len(found.topologies) * alignment.n_sites
-    runner = within_memory(runner, data.memory, BYTES_PER_VALUE * n_values)
-    fitted = fit_topologies(data, found.topologies, runner, refit=refit, start=found.start)
+        find = partial(_of_groups, groups.named_groups(settings.groups, taxa))
+    choice = chooser.run(runner)
+    data, found = choice.data, find(choice.data, runner)
+    runner = for_fits(data, runner, BYTES_PER_VALUE * len(found.topologies) * alignment.n_sites)
+    fitted = fit_topologies(
+        data, found.topologies, runner, refit=refit, start=found.start or choice.start
+    )
     if found.kind == "clades":
         fitted.sort(key=lambda each: -each[0].lnl)
     for place, constraint in found.constraints.items():
@@ -105,15 +111,26 @@ def computed_comparison(
             [i for i, fit in enumerate(fits) if fit.topology in own] for own in found.contenders
         ],
         tree_fields=fields,
-        settings=recorded | {"candidates": found.kind},
+        settings=chooser.describe(choice) | recorded | {"candidates": found.kind},
         input=sequences.describe(),
-        details=data.describe(best.values),
-        notes=notes + data.notes(best) + found.notes + sequences.reading_notes,
+        details=data.describe(best),
+        notes=notes + data.notes(best) + found.notes + chooser.notes + sequences.reading_notes,
     )
 
 
-def _of_file(data: ModelledAlignment, source: Any, polytomies: str, runner: Runner) -> _Trees:
-    names, topologies = _given(source, data.taxa)
+def _of_groups(named: dict[str, int], data: ModelledAlignment, runner: Runner) -> _Trees:
+    runner = for_searches(data, runner)
+    start, topologies, search = rivals.arranged(data, list(named.values()), runner)
+    return _Trees("groups", topologies, start, notes=search.notes(), groups=named)
+
+
+def _of_file(
+    names: list[str],
+    topologies: list[frozenset[int]],
+    polytomies: str,
+    data: ModelledAlignment,
+    runner: Runner,
+) -> _Trees:
     constraints = {
         place: splits
         for place, splits in enumerate(topologies)
@@ -126,10 +143,8 @@ def _of_file(data: ModelledAlignment, source: Any, polytomies: str, runner: Runn
     return _Trees("given", topologies, names=names, notes=notes, constraints=constraints)
 
 
-def _of_clades(data: ModelledAlignment, clade: Any, scheme: Scheme, runner: Runner) -> _Trees:
-    taxa = data.taxa
-    asked = groups.requested_groups(clade, taxa)
-    groups.check_testable(asked or [0], taxa)
+def _of_clades(asked: list[int], scheme: Scheme, data: ModelledAlignment, runner: Runner) -> _Trees:
+    taxa, runner = data.taxa, for_searches(data, runner)
     sides = {taxa.split(group): group for group in asked}
     start, contenders, (free, *others) = rivals.for_and_against(data, list(sides), scheme, runner)
     notes = free.notes()

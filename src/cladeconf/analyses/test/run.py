@@ -28,6 +28,7 @@ def topology_test(
     clade: Any = None,
     groups: Any = None,
     model: str | None = None,
+    merge: bool = False,
     refit: bool = False,
     polytomies: options.Polytomies | None = None,
     data_type: options.DataType | None = None,
@@ -68,7 +69,10 @@ def topology_test(
     groups
         Test every arrangement of these groups: a file, or a mapping from names to taxa.
     model, data_type
-        The model of substitution; by default ``GTR+F+G4`` for DNA and ``LG+G4`` for protein.
+        The model of substitution, such as ``GTR+F+G4``. By default each part has the one that the
+        partition file names, or else ``auto``: the one that `select_model` chooses.
+    merge
+        Let genes share a model where that improves the BIC. They are still resampled as genes.
     refit
         Estimate the model's parameters on each tree, and not on the best one for all.
     polytomies
@@ -129,6 +133,7 @@ def topology_test(
         clade=clade,
         groups=groups,
         model=model,
+        merge=merge,
         refit=refit,
         polytomies=polytomies,
         data_type=data_type,
@@ -148,7 +153,7 @@ def topology_test(
 def comparison_of(data: Any, settings: TopologySettings, runner: Runner) -> Comparison:
     """Return the trees to test, with their site likelihoods."""
     given = [name for name in FOR_ALIGNMENTS if getattr(settings, name) is not None]
-    given += ["refit"] if settings.refit else []
+    given += [name for name in ("merge", "refit") if getattr(settings, name)]
     if settings.site_order and settings.partitions is None:
         raise InputError("site_order: this is about the genes; give a file with --partitions.")
     if is_alignment(data, expected=bool(given)):

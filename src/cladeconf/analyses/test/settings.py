@@ -21,6 +21,7 @@ class TopologySettings(Settings):
     clade: Any = None
     groups: Any = None
     model: str | None = None
+    merge: bool = False
     refit: bool = False
     polytomies: options.Polytomies | None = None
     data_type: options.DataType | None = None

@@ -11,7 +11,8 @@ import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.errors import InputError
-from cladeconf.formats.substitution import model_key, split_model
+from cladeconf.formats.model_names import model_key
+from cladeconf.formats.substitution import split_model
 
 HAMMING, LOGARITHMS, LOGDET, PARALINEAR = range(4)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cladeconf.arrays import Ints
-from cladeconf.data.alignment import Alignment
+from cladeconf.data.alignment import DATA_TYPES, Alignment
 from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import alphabets
 from cladeconf.formats.alignments.alphabets import DISCRETE_STATES, MISSING, Alphabet
@@ -47,15 +47,18 @@ def encode(sequences: Sequences, data_type: str | None) -> Alignment:
             table[byte] = state_sets.index(bits)
         for row in matrix[:, coding.sites]:
             row[:] = np.frombuffer(row.tobytes().translate(table), np.uint8)
+    types = np.empty(matrix.shape[1], dtype=np.int8)
+    for coding in codings:
+        types[coding.sites] = DATA_TYPES.index(coding.data_type)
     if sequences.kept is not None and not sequences.kept.all():
-        matrix = matrix.compress(sequences.kept, axis=1)
+        matrix, types = matrix.compress(sequences.kept, axis=1), types[sequences.kept]
     _refuse_all_missing(sequences.names, matrix, len(states))
     state_sets[len(states)] = (1 << len(states)) - 1
     pattern_of_site = _patterns(matrix)
     codes = matrix.take(np.unique(pattern_of_site, return_index=True)[1], axis=1)
     sets = np.array(state_sets, np.uint32)
-    taxa = tuple(sequences.names)
-    return Alignment(taxa, data_type, states, codes, sets, pattern_of_site, sequences.source)
+    taxa, mixed = tuple(sequences.names), types if sequences.parts else None
+    return Alignment(taxa, data_type, states, codes, sets, pattern_of_site, sequences.source, mixed)
 
 
 def _coding(

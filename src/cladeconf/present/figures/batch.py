@@ -11,8 +11,6 @@ from cladeconf.present.names import shortened
 from cladeconf.results.batch import BatchResult
 
 MAX_ROWS = 30
-MAX_LABEL = 36
-ROW_POINTS = 16
 BARS: dict[str, tuple[str, dict[str, Any]]] = {
     "preferred": ("prefer", {"color": canvas.BLUE}),
     "rejected": ("reject", {"facecolor": "white", "edgecolor": canvas.RED, "hatch": "////"}),
@@ -23,16 +21,14 @@ def plot_summary(result: BatchResult, ax: Axes | None) -> Figure:
     """Draw a pair of bars for each of the hypotheses that most genes prefer."""
     summary = result.summary
     rows = sorted(summary, key=lambda row: -row.preferred)[:MAX_ROWS]
-    labels = shortened([row.hypothesis for row in rows], MAX_LABEL) or [""]
-    left = 2 * canvas.MARGIN + max(map(len, labels)) * canvas.SMALL * 0.8
-    width, height = canvas.PAGE_WIDTH - left - 20, ROW_POINTS * max(len(rows), 2)
-    (ax,) = canvas.panels(ax, [width], [height], left=left, right=20, top=24, bottom=30)
+    ax = canvas.rows_panel(
+        ax, shortened([row.hypothesis for row in rows], canvas.MAX_ROW_LABEL) or [""]
+    )
     shown = [field for field in BARS if rows and field in rows[0]]
     for number, field in enumerate(shown):
         places = [place + 0.4 * number - 0.2 * (len(shown) - 1) for place in range(len(rows))]
         word, style = BARS[field]
         ax.barh(places, [row[field] for row in rows], 0.36, label=word, linewidth=0.6, **style)
-    canvas.name_rows(ax, labels)
     rest = f" ({len(rows)} of {len(summary):,} hypotheses)" if len(summary) > len(rows) else ""
     canvas.dress(ax, f"Genes{rest}")
     ax.set_xlim(0, max(ax.get_xlim()[1], 1))

@@ -42,6 +42,7 @@ LINES: tuple[dict[str, Any], ...] = (
 FONT, SMALL = 8.0, 7.0
 PAGE_WIDTH = 480.0
 MARGIN = 8.0
+MAX_ROW_LABEL, ROW_POINTS = 36, 16
 DPI, MAX_PIXELS, MAX_SIDE = 300, 1.2e7, 30_000
 # Text stays text that a journal can edit, and the same figure gives the same bytes.
 EXPORT: dict[Any, Any] = {
@@ -154,6 +155,15 @@ def dress(ax: Axes, xlabel: str = "", ylabel: str = "", title: str = "") -> None
     plain(ax.set_ylabel(ylabel, fontsize=FONT))
     if title:
         plain(ax.set_title(title, fontsize=FONT, loc="left"))
+
+
+def rows_panel(ax: Axes | None, names: Sequence[str]) -> Axes:
+    """Return axes across the page, for a bar beside each name."""
+    left = 2 * MARGIN + max(map(len, names)) * SMALL * 0.8
+    width, height = PAGE_WIDTH - left - 20, ROW_POINTS * max(len(names), 2)
+    (ax,) = panels(ax, [width], [height], left=left, right=20, top=24, bottom=30)
+    name_rows(ax, names)
+    return ax
 
 
 def name_rows(ax: Axes, names: Sequence[str]) -> None:

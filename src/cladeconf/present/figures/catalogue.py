@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from cladeconf.options import DEFAULT_LEVEL
 from cladeconf.present.figures.batch import plot_summary
 from cladeconf.present.figures.leads import has_rivals, plot_genes, plot_sites
+from cladeconf.present.figures.models import plot_models
 from cladeconf.present.figures.p_values import plot_p_values
 from cladeconf.present.figures.rivals import plot_rivals
 from cladeconf.present.figures.scaling import plot_scaling
@@ -16,6 +17,7 @@ from cladeconf.present.figures.supports import MAX_TIPS, plot_supports
 from cladeconf.present.scaling import closest_call
 from cladeconf.results.base import Result
 from cladeconf.results.batch import BatchResult
+from cladeconf.results.models import ModelsResult
 from cladeconf.results.region import RegionResult
 from cladeconf.results.support import TreeResult
 from cladeconf.results.topology import TopologyResult
@@ -51,6 +53,7 @@ FIGURES = {
     "rejection": Entry(_of_region("plot_rejection"), "Rejection along the boundary"),
     "scaling": Entry(plot_scaling, "The scaling law of the closest call"),
     "summary": Entry(plot_summary, "Genes for each hypothesis", ("summary",)),
+    "models": Entry(plot_models, "The models", ("models", "parts")),
 }
 
 
@@ -60,6 +63,8 @@ def figures_of(result: Result) -> Iterator[tuple[str, Figure]]:
         yield "tree", result.plot()
         if result.input["n_items"] > MAX_TIPS:
             yield "tree-full", result.plot(max_tips=MAX_FULL_TIPS)
+    elif isinstance(result, ModelsResult):
+        yield "models", result.plot()
     else:
         yield "summary" if isinstance(result, BatchResult) else "p-values", result.plot()
     if isinstance(result, TopologyResult):

@@ -1,15 +1,19 @@
 """The methods paragraph, ready to paste, and the papers that it cites."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from cladeconf.builders.registry import METHODS
 from cladeconf.caveats import Caveat
 from cladeconf.errors import name_some
+from cladeconf.formats.substitution import split_models
 from cladeconf.measures import MEASURES, heading
+from cladeconf.present.report.model_papers import MODEL_PAPERS, cited
 from cladeconf.present.report.papers import PAPERS
 from cladeconf.present.views.base import SCHEME_WORDS
 from cladeconf.present.views.tree import preparation
 from cladeconf.results.base import Result
+from cladeconf.results.models import ModelsResult
 from cladeconf.results.support import SupportResult, TreeResult
 from cladeconf.results.topology import TopologyResult
 from cladeconf.wording import count_of
@@ -21,15 +25,26 @@ CANDIDATES = {
 CONSENSUS_RULES = {"majority": "majority-rule", "extended": "extended majority-rule"}
 DATA_TYPES = {"dna": "nucleotide ", "protein": "amino-acid ", "discrete": "discrete "}
 FITS = {"ml": "maximum likelihood", "wls": "weighted least squares"}
+SELECTION = {
+    "bic": "the Bayesian information criterion (Schwarz 1978)",
+    "aic": "Akaike's information criterion (Akaike 1974)",
+    "aicc": "the corrected Akaike information criterion (Hurvich & Tsai 1989)",
+}
+MERGED = "Genes were merged greedily while the criterion improved (Lanfear et al. 2012)."
+SHARED = "Their branch lengths were proportional."
+MOST_MODELS = 10
 RELL = "resampling estimated log-likelihoods (RELL; Kishino et al. 1990)"
 
 
 def methods_paragraph(result: Result) -> str:
     """Return what was done, with the settings, the seed and the version."""
     opening = {"test": _test, "support": _support, "consensus": _consensus, "cluster": _cluster}
-    opening |= {"region": _region, "batch": _batch}
+    opening |= {"region": _region, "batch": _batch, "models": _models}
     settings = result.settings
-    sentences = [*opening[result.analysis](result), _measures(result)]
+    sentences = [
+        *opening[result.analysis](result),
+        *([_measures(result)] if result.measures else []),
+    ]
     sentences += _resampling(result) if result.diagnostics.get("scales") else []
     sentences += _of_found_clades(result) if isinstance(result, TreeResult) else []
     if isinstance(result, TopologyResult) and (test := result.deciding_measure):
@@ -49,7 +64,7 @@ def papers_cited(paragraph: str) -> list[str]:
     """Return the full references of the papers that a paragraph cites."""
     return [
         paper
-        for short, paper in PAPERS.items()
+        for short, paper in sorted((PAPERS | MODEL_PAPERS).items())
         if f"({short}" in paragraph or f"; {short}" in paragraph
     ]
 
@@ -62,6 +77,39 @@ def _sites(result: Result) -> str:
     )
 
 
+def _named(model: str) -> str:
+    models = split_models(model)
+    listed = name_some(models, MOST_MODELS)
+    named = f"the models {listed}" if len(models) > 1 else f"the {listed} model"
+    return named + cited(models[:MOST_MODELS])
+
+
+def _of_model(result: Result) -> Iterator[str]:
+    """Say how the model was chosen, and what its parts share."""
+    settings, parts = result.settings, getattr(result, "details", {}).get("parts")
+    if criterion := settings.get("model_selection"):
+        yield f"{'Each' if parts else 'The'} model was chosen by {SELECTION[criterion]}."
+    if settings.get("merge"):
+        yield MERGED
+    if parts:
+        yield f"Each of the {len(parts):,} parts had its own parameters and rate. {SHARED}"
+
+
+def _models(result: Result) -> Iterator[str]:
+    assert isinstance(result, ModelsResult)
+    settings, tree = result.settings, "given" if result.settings["given_tree"] else "likelihood"
+    yield (
+        f"We compared models of substitution for {result.input['n_items']:,} taxa and "
+        f"{_sites(result)} by {SELECTION[settings['criterion']]}, on a {tree} tree."
+    )
+    if settings["merge"]:
+        yield MERGED
+    if result.parts:
+        yield f"The {len(result.parts):,} parts got {_named(result.model)}. {SHARED}"
+    else:
+        yield f"The best was {_named(result.model)}."
+
+
 def _test(result: Result) -> Iterator[str]:
     settings = result.settings
     yield f"We compared {result.input['n_trees']:,} trees on {_sites(result)} by {RELL}."
@@ -70,10 +118,10 @@ def _test(result: Result) -> Iterator[str]:
     if any(row.get("constraint") for row in result.table("trees")):
         yield "Each multifurcating tree was replaced by the best resolution that a search found."
     if model := settings.get("model"):
-        copies = ", with a copy for each gene" if result.input.get("n_genes") else ""
+        yield f"Site log-likelihoods (Felsenstein 1981) were computed under {_named(model)}."
+        yield from _of_model(result)
         yield (
-            f"Site log-likelihoods (Felsenstein 1981) were computed under the {model} model"
-            f"{copies}. Branch lengths were optimised on each tree, and the model parameters on "
+            "Branch lengths were optimised on each tree, and the model parameters on "
             f"{'each' if settings.get('refit') else 'the best'} tree."
         )
     else:
@@ -84,12 +132,14 @@ def _support(result: Result) -> Iterator[str]:
     assert isinstance(result, SupportResult)
     settings, details = result.settings, result.details
     method = METHODS[settings["method"]]
-    how = method.description.format(details.get("model") or settings["model"])
+    model = settings["model"]
+    how = method.description.format(_named(model) if method.models_each_gene else model)
     data = f"{result.input['n_items']:,} taxa and {_sites(result)}"
     if settings.get("given_tree"):
         yield f"The clades of a given tree were assessed on {data}, by {how}."
     else:
         yield f"The tree of {data} was inferred by {how}."
+    yield from _of_model(result)
     if result.score is not None and not method.counts_changes:
         yield f"Its log-likelihood was {result.score:.3f}."
     elif result.score is not None:
@@ -156,8 +206,19 @@ def _batch(result: Result) -> Iterator[str]:
     if settings["command"] == "test":
         yield f"We tested the same hypotheses in each of {genes}, by {RELL}."
     else:
-        how = METHODS[settings["method"]].description.format(settings.get("model", "default"))
+        method = METHODS[settings["method"]]
+        model = "its own model" if method.models_each_gene else settings.get("model", "default")
+        how = method.description.format(model)
         yield f"We inferred the tree of each of {genes} by {how}, and resampled its sites."
+    if settings["command"] == "test" or METHODS[settings["method"]].models_each_gene:
+        models = Counter(row["model"] for row in result.table("genes") if row.get("model"))
+        names = dict.fromkeys(
+            name for each, _ in models.most_common() for name in split_models(each)
+        )
+        if names:
+            yield f"The genes had {_named(', '.join(names))}."
+        if any(row.get("model_selection") for row in result.table("genes")):
+            yield f"Those that were not named were chosen by {SELECTION['bic']}."
     if test := result.deciding_measure:
         yield (
             f"Hypotheses were tested by {heading(test)} at the {100 * settings['level']:g}% level, "

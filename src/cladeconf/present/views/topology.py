@@ -11,6 +11,7 @@ from cladeconf.formats.newick import format_newick
 from cladeconf.formats.trees import read_trees
 from cladeconf.measures import Use, defaults, heading, with_support
 from cladeconf.present.names import group_names, shorten
+from cladeconf.present.substitution import model_words
 from cladeconf.present.tables import MAX_TERMINAL_ROWS, Column, Table, measure_columns, numeric
 from cladeconf.present.text import paragraph
 from cladeconf.present.tsv import tsv_lines
@@ -64,7 +65,13 @@ class TopologyView(View[TopologyResult]):
         called = ", ".join(filter(None, [tree_called(best.name), best.arrangement]))
         lines = [f"Topology test of {size}{genes}. The best is {called}, lnL {result.score:.3f}."]
         if "model" in settings:
-            model = settings["model"] + (" for each gene" if result.genes else "")
+            parts = result.details.get("parts", ())
+            each = (
+                f"each of {len(parts):,} parts"
+                if settings.get("merge") or not result.genes
+                else "each gene"
+            )
+            model = model_words(settings) + (f" for {each}" if parts else "")
             where = "each tree" if settings["refit"] else "the best tree"
             lines.append(f"Model {model}, with its parameters fitted on {where}.")
         return [

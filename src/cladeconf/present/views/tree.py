@@ -8,6 +8,7 @@ from cladeconf.builders.registry import METHODS
 from cladeconf.errors import name_some
 from cladeconf.measures import by_rank, heading
 from cladeconf.present.names import group_name
+from cladeconf.present.substitution import model_words
 from cladeconf.present.tables import Column, Table, measure_columns, numeric
 from cladeconf.present.text import paragraph
 from cladeconf.present.tsv import tsv_lines
@@ -125,7 +126,7 @@ class SupportView(_TreeView[SupportResult]):
         settings, data, method = self.settings, self.input, METHODS[self.settings["method"]]
         whose = "Support for the given tree by" if settings["given_tree"] else "Tree by"
         return [
-            f"{whose} {method.title} ({settings['model']}), from "
+            f"{whose} {method.title} ({model_words(settings)}), from "
             f"{data['n_items']:,} taxa and {data['n_units']:,} sites.{self._fit()}",
             self.resampled(SCHEME_WORDS[settings["resample"]]),
             *([RELL] if settings.get("bootstrap") == "rell" else []),
