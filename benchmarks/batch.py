@@ -111,7 +111,14 @@ def cluster(scratch):
     cases = {"1000 genes": (*TEST, genes, *MEASURES)}
     if alignment := real_file("alignments/laurasiatherian.fasta"):
         options = ("--replicates", 30_000, "--seed", 1, "--threads", 2)
-        cases["blocks of one analysis"] = (CLADECONF, "support", alignment, *options)
+        cases["blocks of one analysis"] = (
+            CLADECONF,
+            "support",
+            alignment,
+            "--method",
+            "nj",
+            *options,
+        )
     on_threads = {case: time_command(*command) for case, command in cases.items()}
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     local["scheduler_kwargs"] = {"dashboard": False}

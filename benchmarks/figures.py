@@ -13,12 +13,16 @@ def run(scratch):
     rng = np.random.default_rng(1)
     sequences = simulate.evolve(rng, simulate.random_tree(rng, 50), 1000)
     quick = {"replicates": 100, "seed": 1}
-    measure("support, 50 taxa", cladeconf.clade_support(sequences, **quick), 3, scratch)
+    measure(
+        "support, 50 taxa", cladeconf.clade_support(sequences, method="nj", **quick), 3, scratch
+    )
     if mam15 := real_file("mam15/mam15.mt"):
         result = cladeconf.topology_test(mam15, trees=mam15.with_suffix(".tpl"), seed=1)
         measure("test, 15 trees", result, 3, scratch)
     if large := real_file("alignments/dna1288.phy.gz"):
-        measure("support, 1288 taxa", cladeconf.clade_support(large, **quick), 20, scratch)
+        measure(
+            "support, 1288 taxa", cladeconf.clade_support(large, method="nj", **quick), 20, scratch
+        )
 
 
 def measure(case, result, limit, scratch):

@@ -21,6 +21,7 @@ APE = (
     "library(ape); x <- read.dna('{path}', 'fasta'); f <- function(x) nj(dist.dna(x, 'JC69'));"
     "if ({count} > 0) invisible(boot.phylo(f(x), x, f, {count}, quiet=TRUE)) else invisible(f(x))"
 )
+NJ = ("--method", "nj")
 
 
 def run(scratch):
@@ -59,9 +60,11 @@ def run(scratch):
     )
     if real:
         report_limit(
-            "Laurasiatherian, default command", time_command(CLADECONF, "support", real), 15
+            "Laurasiatherian, default command", time_command(CLADECONF, "support", real, *NJ), 15
         )
-        seconds, memory = seconds_and_memory(CLADECONF, "support", real.with_name("dna1288.phy.gz"))
+        seconds, memory = seconds_and_memory(
+            CLADECONF, "support", real.with_name("dna1288.phy.gz"), *NJ
+        )
         report_limit("dna1288, default command", seconds, 600)
         report_limit("dna1288, memory", memory, 2, "GB")
 
@@ -76,7 +79,9 @@ def per_replicate(sequences, count, model="JC", threads=1):
     """Return the milliseconds of a whole call, the data's own tree included, for each replicate."""
     options = {"model": model, "measures": "bp", "replicates": count, "threads": threads}
     return (
-        1000 * time_call(lambda: cladeconf.clade_support(sequences, **options), repeats=2) / count
+        1000
+        * time_call(lambda: cladeconf.clade_support(sequences, method="nj", **options), repeats=2)
+        / count
     )
 
 

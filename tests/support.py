@@ -5,6 +5,8 @@ import math
 
 import numpy as np
 
+import cladeconf
+
 
 def read_tsv(path):
     with path.open() as file:
@@ -20,3 +22,8 @@ def normal_sites(totals, n_sites=4000, seed=0):
     half = np.random.default_rng(seed).normal(size=(n_sites // 2, len(totals)))
     noise, _ = np.linalg.qr(np.vstack([half, -half]))
     return (noise + np.asarray(totals) / n_sites).T - 3
+
+
+def nj_support(alignment, **options):
+    """Call `clade_support` by neighbour joining, unless another method is named."""
+    return cladeconf.clade_support(alignment, **{"method": "nj"} | options)

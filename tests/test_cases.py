@@ -14,6 +14,7 @@ import cladeconf
 from benchmarks import simulate
 from cladeconf import InputError, topology_test
 from tests.genes import ALIGNMENT, EXAMPLES, SITELH, Stopped, run, stop_after
+from tests.support import nj_support
 
 CASES = Path(__file__).parent / "cases"
 QUICK = {"measures": "bp,au", "replicates": 1000, "seed": 1}
@@ -163,7 +164,9 @@ def test_rival_clades_each_get_the_result_that_they_get_alone():
 def test_a_clade_at_the_end_of_a_list_gets_its_best_tree(shared):
     clades = (shared / "cases/laurasiatherian-clades.txt").read_text().split()
     alignment = shared / "data/alignments/laurasiatherian.fasta"
-    last = topology_test(alignment, clade=clades, measures="bp,au", seed=1).clades[-1]
+    last = topology_test(
+        alignment, clade=clades, model="GTR+F+G4", measures="bp,au", seed=1
+    ).clades[-1]
     assert last.delta == pytest.approx(20.3, abs=0.1)
     assert last.bp == pytest.approx(0.10, abs=0.005 + 4 * last.bp_se)
     assert last.au == pytest.approx(0.25, abs=0.005 + 4 * last.au_se)
@@ -220,7 +223,7 @@ def with_strangers():
 @pytest.mark.parametrize("method", ["nj", "bionj", "upgma", "parsimony", "ml"])
 def test_sequences_on_saturated_branches_are_named(with_strangers, method):
     options = {"method": method, "measures": "bp", "replicates": 100, "seed": 1}
-    clean, mixed = (cladeconf.clade_support(each, **options).notes for each in with_strangers)
+    clean, mixed = (nj_support(each, **options).notes for each in with_strangers)
     assert not any("saturated" in note for note in clean)
     assert any("saturated branches: x1, x2, y." in note for note in mixed)
 
@@ -243,7 +246,9 @@ def test_a_test_passes_on_what_fitting_found(with_strangers, question, tmp_path)
 
 
 def test_the_earthworms_that_are_none_are_named(shared):
-    printed = words("support", shared / "data/wide/earthworm16S.fas", "--measures", "bp")
+    printed = words(
+        "support", shared / "data/wide/earthworm16S.fas", "--method", "nj", "--measures", "bp"
+    )
     assert (
         "branches: Allolobophora_icterica, Allolobophora_longa, Allolobophora_nocturna." in printed
     )
@@ -306,7 +311,7 @@ def test_only_punctuation_is_quoted_in_tree_files(tmp_path):
     names = ["Genus_species", "a-b.1|c/2", "Müller", "x+y#3", "_"]
     rng = np.random.default_rng(1)
     rows = simulate.evolve(rng, simulate.random_tree(rng, 5, 0.1), 200).values()
-    result = cladeconf.clade_support(dict(zip(names, rows, strict=True)), **QUICK)
+    result = nj_support(dict(zip(names, rows, strict=True)), **QUICK)
     result.save(tmp_path, figures=False)
     for file in ("tree.nwk", "consensus.nwk"):
         assert "'" not in (tmp_path / file).read_text()

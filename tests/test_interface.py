@@ -85,7 +85,7 @@ def test_a_new_builder_with_a_new_measure_needs_one_line_for_each(monkeypatch):
     def builder(request):
         made = distance_builder(request._replace(method="nj"))
         estimate = made.estimate
-        halves = {"half": lambda splits: Estimates.of(np.full(len(splits), 0.5))}
+        halves = {"half": lambda splits, *_: Estimates.of(np.full(len(splits), 0.5))}
         made.estimate = lambda *arguments: replace(estimate(*arguments), measures=halves)
         return made
 

@@ -82,6 +82,9 @@ class Caveat(StrEnum):
 
     # Of the clades of one tree.
     TRIVIAL = "trivial", "every unrooted tree has this split, so only its rooted BP says anything"
+    UNCONFIRMED = "unconfirmed", (
+        "the searches do not confirm RELL here, so the measures that rest on it alone are withheld")
+    NO_BRANCH = "no_branch", "it is no branch of the tree, so it has no aLRT"
     FEW_UNITS = "few_units", (
         "it rests mainly on {}, too little for any correction of BP"), _CORRECTED
     FEW_UNITS_AGAINST = "few_units_against", (

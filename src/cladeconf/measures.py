@@ -120,6 +120,9 @@ class MeasureFields:
         "dau", "DAU", "multiscale-double bootstrap p-value", "Shimodaira 2014", Kind.CORRECTION,
         Use.RESAMPLING, Use.TEST | Use.REGION | Use.TABLES, Need.REAL_WEIGHTS,
         rank=4, decides=True))
+    alrt, alrt_se, alrt_status = _fields(Measure(
+        "alrt", "aLRT", "SH-like approximate likelihood ratio test", "Guindon et al. 2010",
+        Kind.COUNT, Use.SUPPORT, rank=23))
     tbe, tbe_se, tbe_status = _fields(Measure(
         "tbe", "TBE", "transfer bootstrap expectation", "Lemoine et al. 2018", Kind.COUNT,
         Use.SUPPORT | Use.CONSENSUS, rank=22))

@@ -18,7 +18,7 @@ from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.formats.trees import read_trees
 from tests.genes import ALIGNMENT, run, write_alignment, write_likelihoods
 from tests.present.legibility import faults
-from tests.support import read_tsv
+from tests.support import nj_support, read_tsv
 
 QUICK = {"replicates": 500, "seed": 1, "threads": 1}
 AMNIOTES = "(Fish,Frog,(Mouse,(Lizard,{})));"
@@ -134,8 +134,10 @@ def test_conflicting_clades_are_each_tested_and_a_misspelling_is_reported(alignm
 
 
 def test_support_of_shared_clades(alignments):
-    result = cladeconf.batch("support", alignments, tree=TREES[0], outgroup="Fish", **QUICK)
-    alone = cladeconf.clade_support(ALIGNMENT, tree=TREES[0], outgroup="Fish", **QUICK)
+    result = cladeconf.batch(
+        "support", alignments, method="nj", tree=TREES[0], outgroup="Fish", **QUICK
+    )
+    alone = nj_support(ALIGNMENT, tree=TREES[0], outgroup="Fish", **QUICK)
     whole = {frozenset(row.members): row.bp for row in result.genes if row.gene == "whole"}
     assert whole == {frozenset(row.members): row.bp for row in alone.clades}
     statuses = Counter((row.gene, row.status) for row in result.genes)
@@ -145,12 +147,12 @@ def test_support_of_shared_clades(alignments):
 
 
 def test_each_genes_own_clades_get_no_q_values(alignments, tmp_path):
-    result = cladeconf.batch("support", alignments, **QUICK)
+    result = cladeconf.batch("support", alignments, method="nj", **QUICK)
     assert {row.au_q for row in result.genes} == {None}
     assert by_gene(result)["three", None].status == "untestable"
     result.save(tmp_path / "out", figures=False)
     trees = (tmp_path / "out/gene-trees.nwk").read_text().split()
-    assert (len(trees), trees[-1]) == (4, cladeconf.clade_support(ALIGNMENT, **QUICK).tree)
+    assert (len(trees), trees[-1]) == (4, nj_support(ALIGNMENT, **QUICK).tree)
 
 
 def test_a_manifest_gives_genes_their_own_trees_and_models(alignments):

@@ -42,7 +42,7 @@ def test_one_topology_has_one_likelihood(sequences, refit):
 
 def test_refitting_raises_all_but_the_best(sequences):
     shared, own = (
-        np.array(lnls(topology_test(sequences, trees=TREES, refit=refit, **QUICK)))
+        np.array(lnls(topology_test(sequences, trees=TREES, model="GTR+G", refit=refit, **QUICK)))
         for refit in (False, True)
     )
     assert own.max() == pytest.approx(shared.max(), abs=0.01)
@@ -154,7 +154,7 @@ def test_supports_do_not_depend_on_the_threads(sequences):
             clade_support(sequences, method="ml", threads=n, **QUICK | options) for n in (1, 2)
         )
         assert one.to_json() == two.to_json()
-        assert ("approximation" in one.to_text()) == (not options)
+        assert ("(RELL)" in one.to_text()) == (not options)
         assert one["A,B"].bp > 0.95
 
 
@@ -213,6 +213,7 @@ def test_partitions_change_the_best_turtle_tree(shared, name, winner):
         data / "alignments/turtle.fasta",
         trees=data / "trees/turtle_3hyp.nwk",
         partitions=data / "partitions/turtle.nex" if "part" in name else None,
+        model="GTR+F+G4",
         **QUICK,
     )
     theirs = read_site_likelihoods([data / f"sitelh/turtle_{name}.sitelh"]).values.sum(axis=1)

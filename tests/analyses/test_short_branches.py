@@ -65,7 +65,7 @@ def test_a_given_tree_is_judged_by_the_estimated_one():
 
 def test_a_high_bp_that_no_site_bears_out_is_withheld(tmp_path):
     data = alignment(CAAA=30, AAGA=10, AAAT=10)
-    result = clade_support(data, model="JC", measures="bp,au,tbe", **QUICK)
+    result = clade_support(data, method="nj", model="JC", measures="bp,au,tbe", **QUICK)
     [row] = result.clades
     assert row.count > 0.95 * REPLICATES
     assert (row.bp, row.au, row.tbe, row.note) == (None, None, None, Caveat.ARTEFACT.sentence)
@@ -75,9 +75,10 @@ def test_a_high_bp_that_no_site_bears_out_is_withheld(tmp_path):
     assert repr(cladeconf.load_result(tmp_path)) == repr(result)
 
 
-def test_one_change_that_rell_keeps_in_every_replicate_is_withheld():
+def test_one_change_has_the_bp_of_being_drawn_though_rell_keeps_it_in_every_replicate():
     [row] = clade_support(alignment(AACC=1), method="ml", model="JC", **QUICK).clades
-    assert (row.count, row.bp, row.si, row.caveats) == (REPLICATES, None, None, [Caveat.ARTEFACT])
+    assert row.bp == pytest.approx(1 - math.exp(-1), abs=4 * row.bp_se)
+    assert (row.si, row.caveats) == (None, [Caveat.SHORT_BRANCH])
 
 
 @pytest.mark.parametrize("method", ["nj", "parsimony"])

@@ -12,7 +12,7 @@ from cladeconf import InputError, clade_support, consensus
 from cladeconf.data.splits import TaxonSet
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.trees import read_trees
-from tests.support import binomial_se, read_tsv
+from tests.support import binomial_se, nj_support, read_tsv
 
 QUICK = {"measures": "bp", "replicates": 2000, "seed": 1}
 
@@ -38,9 +38,7 @@ def quartet(ab, ac, ad, constant=200):
 
 
 def test_a_quartet_has_the_multinomial_bp_and_names_its_rival():
-    result = clade_support(
-        quartet(8, 5, 0), model="hamming", clade=["a,c"], replicates=20_000, seed=1
-    )
+    result = nj_support(quartet(8, 5, 0), model="hamming", clade=["a,c"], replicates=20_000, seed=1)
     draws = np.random.default_rng(1).multinomial(213, np.array([8, 5, 200]) / 213, 400_000)
     exact = np.mean(draws[:, 0] > draws[:, 1]) + np.mean(draws[:, 0] == draws[:, 1]) / 2
     assert result["a,b"].bp == pytest.approx(exact, abs=4 * result["a,b"].bp_se)
@@ -50,7 +48,7 @@ def test_a_quartet_has_the_multinomial_bp_and_names_its_rival():
 
 def test_every_measure_agrees_on_a_flat_boundary():
     measures = ["bp", "bayes", "au", "efron", "dbp", "dau"]
-    row = clade_support(quartet(115, 90, 0), model="hamming", measures=measures, seed=1)["a,b"]
+    row = nj_support(quartet(115, 90, 0), model="hamming", measures=measures, seed=1)["a,b"]
     for measure in measures:
         # The sign test's mid-p value, which the measures share to about 0.002.
         assert row[measure] == pytest.approx(0.9595, abs=4 * row[f"{measure}_se"] + 0.002)
@@ -68,7 +66,7 @@ def test_identical_sequences_are_kept_but_not_resolved(sequences, method):
 
 def test_the_order_of_the_sequences_matters_only_by_chance(sequences):
     one, other = (
-        clade_support(dict(items), **QUICK)
+        nj_support(dict(items), **QUICK)
         for items in (sequences.items(), reversed(sequences.items()))
     )
     assert len(one.clades) == len(other.clades) == 7
@@ -77,12 +75,12 @@ def test_the_order_of_the_sequences_matters_only_by_chance(sequences):
 
 
 def test_rooting_moves_no_support(sequences):
-    plain = clade_support(sequences, **QUICK)
+    plain = nj_support(sequences, **QUICK)
     rootings = [{"outgroup": name} for name in sequences] + [
         {"root": m} for m in ("midpoint", "clock", "deepest")
     ]
     for rooting in rootings:
-        rooted = clade_support(sequences, **rooting, **QUICK)
+        rooted = nj_support(sequences, **rooting, **QUICK)
         assert [rooted[row.members].bp for row in plain.clades] == [row.bp for row in plain.clades]
         tree = dendropy.Tree.get(data=rooted.tree, schema="newick")
         for node in tree.internal_nodes(exclude_seed_node=True):
@@ -93,13 +91,13 @@ def test_rooting_moves_no_support(sequences):
 
 
 def test_an_outgroup_that_is_not_monophyletic_is_reported():
-    result = clade_support(quartet(20, 0, 0), outgroup="a,c", **QUICK)
+    result = nj_support(quartet(20, 0, 0), outgroup="a,c", **QUICK)
     assert any("not monophyletic" in note for note in result.notes)
 
 
 def test_any_name_survives_the_files(sequences, tmp_path):
     names = ["a b", "a_c", "O'Neil", '"q"', "x|y/z", "Müller", "(a,b):1;", "[c]", "=1+1", "7"]
-    result = clade_support(
+    result = nj_support(
         dict(zip(names, sequences.values(), strict=True)),
         save_replicates=True,
         seed=1,
@@ -130,9 +128,7 @@ def test_any_name_survives_the_files(sequences, tmp_path):
 def test_a_given_tree_and_threads(sequences):
     ladder = "(t0,(t1,(t2,(t3,(t4,(t5,(t6,(t7,(t8,t9)))))))));"
     one, two = (
-        clade_support(
-            sequences, tree=ladder, measures="bp,au,tbe", seed=1, replicates=1000, threads=n
-        )
+        nj_support(sequences, tree=ladder, measures="bp,au,tbe", seed=1, replicates=1000, threads=n)
         for n in (1, 2)
     )
     assert one.to_json() == two.to_json()
@@ -141,7 +137,7 @@ def test_a_given_tree_and_threads(sequences):
 
 
 def test_no_variable_site_gives_a_star():
-    result = clade_support(quartet(0, 0, 0), seed=1, root="midpoint")
+    result = nj_support(quartet(0, 0, 0), seed=1, root="midpoint")
     assert result.clades == []
     assert "no clade" in repr(result)
 
@@ -157,9 +153,9 @@ def test_genes_are_resampled_whole(tmp_path):
         "".join(f"DNA, g{g} = {30 * g + 1}-{30 * g + 30}\n" for g in range(10))
     )
     options = {"model": "hamming", "partitions": tmp_path / "genes", **QUICK}
-    assert clade_support(data, resample="within-genes", **options)["a,b"].count == 2000
+    assert nj_support(data, resample="within-genes", **options)["a,b"].count == 2000
     for scheme in ("genes", "genes-then-sites"):
-        row = clade_support(data, resample=scheme, **options)["a,b"]
+        row = nj_support(data, resample=scheme, **options)["a,b"]
         assert row.bp == pytest.approx(1 - 0.9**10, abs=4 * row.bp_se)
 
 
@@ -175,12 +171,12 @@ def test_genes_are_resampled_whole(tmp_path):
 )
 def test_bad_options_are_named(sequences, options, message):
     with pytest.raises(InputError, match=message):
-        clade_support(sequences, **options)
+        nj_support(sequences, **options)
 
 
 def test_three_taxa_are_named():
     with pytest.raises(InputError, match=r"\(a, b, c\)"):
-        clade_support(dict.fromkeys("abc", "ACGT"))
+        nj_support(dict.fromkeys("abc", "ACGT"))
 
 
 def test_consensus_with_weights_and_burn_in():
@@ -215,7 +211,7 @@ def test_the_consensus_of_ladders_deeper_than_pythons_stack():
     ("name", "method"), [("woodmouse", "nj"), ("woodmouse", "bionj"), ("laurasiatherian", "nj")]
 )
 def test_trees_match_ape(shared, name, method):
-    result = clade_support(
+    result = nj_support(
         shared / f"data/alignments/{name}.fasta", method=method, model="JC69", **QUICK
     )
     taxa = TaxonSet(read_trees(result.tree)[0].taxa)
@@ -227,7 +223,7 @@ def test_trees_match_ape(shared, name, method):
 
 
 def test_supports_match_ape(shared):
-    result = clade_support(
+    result = nj_support(
         shared / "data/alignments/laurasiatherian.fasta", model="JC", measures="bp", seed=1
     )
     for row in read_tsv(shared / "reference/ape-laurasiatherian-nj-bootstrap.tsv"):
@@ -255,7 +251,7 @@ def test_supports_match_booster(shared, measure, file):
     "name", ["turtle.fasta", "primates_short.phy", "mites.nex", "globins45.sto"]
 )
 def test_awkward_alignments_run(shared, name):
-    result = clade_support(shared / "data/alignments" / name, replicates=500, seed=1)
+    result = nj_support(shared / "data/alignments" / name, replicates=500, seed=1)
     assert result.diagnostics["replicates"][0] == 500
     assert max(row.au or 0 for row in result.clades) > 0.9
     assert name != "primates_short.phy" or result.diagnostics["events"]["saturated"] > 0

@@ -40,7 +40,9 @@ def stopped(analysis, folder, count=3):
     [
         partial(quick, SITELH, measures="bp,bayes,au,efron,dau,sh,elw"),
         partial(quick, ALIGNMENT, clade=["Bird,Crocodile", "Fish,Frog"], model="JC"),
-        partial(cladeconf.clade_support, ALIGNMENT, measures="au,tbe", save_replicates=True),
+        partial(
+            cladeconf.clade_support, ALIGNMENT, method="nj", measures="au,tbe", save_replicates=True
+        ),
         partial(cladeconf.clade_support, ALIGNMENT, method="parsimony"),
         partial(cladeconf.clade_support, ALIGNMENT, method="ml", model="JC"),
         partial(cladeconf.clade_support, ALIGNMENT, method="ml", model="JC", bootstrap="full"),

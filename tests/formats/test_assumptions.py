@@ -5,6 +5,7 @@ import cladeconf
 from cladeconf.errors import InputError
 from cladeconf.formats.alignments import read_alignment_file
 from cladeconf.formats.partitions import read_partition_file
+from tests.support import nj_support
 
 # Sites 1-6 group a with b, and sites 7-10 group a with c.
 ROWS = {"a": "AAAAAACCCC", "b": "AAAAAAGGGG", "c": "TTTTTTCCCC", "d": "TTTTTTGGGG"}
@@ -92,10 +93,13 @@ def test_genes_count_the_original_sites(write):
 @pytest.mark.parametrize(
     ("text", "models"),
     [
-        ("DNA, a = 1-4\nBIN, b = 5-9\n", []),
-        ("WAGF, a = 1-4\nGTR{1/2}+G, b = 5-9\n", ["WAGF", "GTR+G"]),
-        ("charset a = 1-4; charset b = 5-9; charpartition p = HKY{2}:a, JC+I:b;", ["HKY", "JC+I"]),
-        ("charset a = 1-4; charset b = 5-9; charpartition p = first:a, 2:b;", []),
+        ("DNA, a = 1-4\nBIN, b = 5-9\n", [None, None]),
+        ("WAGF, a = 1-4\nGTR{1/2}+G, b = 5-9\n", ["WAG+F+G4", "GTR{1/2}+G"]),
+        (
+            "charset a = 1-4; charset b = 5-9; charpartition p = HKY{2}:a, JC+I:b;",
+            ["HKY{2}", "JC+I"],
+        ),
+        ("charset a = 1-4; charset b = 5-9; charpartition p = tim:a, 2:b;", [None, None]),
     ],
 )
 def test_models_of_a_partition_file(write, text, models):
@@ -104,7 +108,7 @@ def test_models_of_a_partition_file(write, text, models):
 
 def test_support_leaves_out_excluded_sites_and_says_so(write):
     path = write(nexus("exset * x = 1-6; charset one = 1-18; charset two = 19-.;"))
-    result = cladeconf.clade_support(path, resample="within-genes", **QUICK)
+    result = nj_support(path, resample="within-genes", **QUICK)
     assert sorted(result.clades[0]["members"]) == ["a", "c"]
     assert (result.input["n_units"], result.input["n_excluded"]) == (24, 6)
     assert "6 of the 30 sites were left out" in result.notes[0]

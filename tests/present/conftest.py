@@ -5,6 +5,7 @@ import pytest
 
 import cladeconf
 from cladeconf.formats.newick import quote
+from tests.support import nj_support
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 AWKWARD = (
@@ -20,9 +21,7 @@ AWKWARD = (
 
 @pytest.fixture(scope="session")
 def support():
-    return cladeconf.clade_support(
-        EXAMPLES / "simulated.fasta", outgroup="Fish", replicates=500, seed=1
-    )
+    return nj_support(EXAMPLES / "simulated.fasta", outgroup="Fish", replicates=500, seed=1)
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from cladeconf.present.figures.clade_labels import percent
 from cladeconf.present.scaling import scaling_of
 from cladeconf.results.rows import CladeRow
 from tests.present.legibility import drawn_texts, faults
-from tests.support import normal_sites
+from tests.support import nj_support, normal_sites
 
 
 def texts_of(figure):
@@ -68,9 +68,7 @@ def test_real_figures_are_legible(shared):
         **quick,
     )
     assert "genes" in legible_figures(turtle)
-    assert not faults(
-        cladeconf.clade_support(data / "alignments/laurasiatherian.fasta", **quick).plot()
-    )
+    assert not faults(nj_support(data / "alignments/laurasiatherian.fasta", **quick).plot())
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ import cladeconf
 from cladeconf.cli.main import main
 from cladeconf.measures import Use, offered
 from cladeconf.present.report.methods import methods_paragraph, papers_cited
-from tests.support import normal_sites, read_tsv
+from tests.support import nj_support, normal_sites, read_tsv
 
 QUICK = {"replicates": 100, "seed": 1}
 
@@ -89,7 +89,7 @@ def test_no_cell_is_a_formula(topology, awkward, tmp_path):
             "the best 30 of 40 trees",
         ),
         (
-            lambda: cladeconf.clade_support(dict.fromkeys("abcd", "ACGT" * 5), **QUICK),
+            lambda: nj_support(dict.fromkeys("abcd", "ACGT" * 5), **QUICK),
             "no clade to support",
         ),
         (

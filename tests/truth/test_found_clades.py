@@ -11,13 +11,14 @@ from scipy.spatial.distance import pdist
 
 import cladeconf
 from benchmarks.simulate import evolve, random_tree
-from cladeconf import clade_support, cluster_support
+from cladeconf import cluster_support
 from cladeconf.builders.distance.coverage import coverage_notes
 from cladeconf.caveats import Caveat
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.present.report.methods import methods_paragraph
 from cladeconf.present.scaling import closest_call, scaling_of
 from tests.genes import ALIGNMENT, run
+from tests.support import nj_support
 from tests.truth.reading import command
 
 CASES = Path(__file__).parent.parent / "cases"
@@ -34,7 +35,7 @@ def shuffled(frame):
 
 
 def test_a_found_clade_is_shown_with_si_and_a_named_one_with_au_too(tmp_path):
-    out = command(tmp_path / "found", "support", ALIGNMENT, *FLAGS)
+    out = command(tmp_path / "found", "support", ALIGNMENT, "--method", "nj", *FLAGS)
     assert re.search(r"weakest first +BP +SI +se\b", out.terminal)
     assert "in AU" not in out.prose
     assert all("SI" in row and "AU" not in row for row in out.report_table("clade").values())
@@ -49,7 +50,7 @@ def test_a_found_clade_is_shown_with_si_and_a_named_one_with_au_too(tmp_path):
             value = result[[tip.name for tip in node.get_terminals()]][measure]
             assert node.confidence == pytest.approx(100 * value, abs=1)
 
-    named = clade_support(ALIGNMENT, clade="Bird,Crocodile", **QUICK)
+    named = nj_support(ALIGNMENT, clade="Bird,Crocodile", **QUICK)
     assert headings(named) == ["BP", "AU", "se", "SI", "se"]
     cells = re.findall(r"(?m)^(\w+, .*?)  +([\d<>].*)", named.to_text())
     assert [len(re.findall(r"0\.\d+", own)) > 3 for _, own in cells] == [True, False, False, False]
@@ -65,7 +66,7 @@ def test_a_found_clade_is_shown_with_si_and_a_named_one_with_au_too(tmp_path):
     ],
 )
 def test_au_is_shown_when_it_is_asked_for_or_the_tree_is_given(options):
-    result = clade_support(ALIGNMENT, **options, **QUICK)
+    result = nj_support(ALIGNMENT, **options, **QUICK)
     assert headings(result) == ["BP", "AU", "se", "SI", "se"]
     assert "in AU" in result.reading()[0]
     place = closest_call(result)
@@ -73,7 +74,7 @@ def test_au_is_shown_when_it_is_asked_for_or_the_tree_is_given(options):
 
 
 def test_no_label_rounds_up_to_support():
-    result = clade_support(ALIGNMENT, **QUICK)
+    result = nj_support(ALIGNMENT, **QUICK)
     vars(result.clades[0]).update(si=0.9496, si_status="estimate")
     vars(result.clades[1]).update(si=None, si_status="none")
     labels = re.findall(r"\)(\d+):", result.to_si_newick())
@@ -97,7 +98,7 @@ def test_no_cluster_of_noise_is_picked(name):
 
 
 def test_a_star_has_no_supported_clade():
-    reading = clade_support(CASES / "star40.fa", **QUICK).reading()[0]
+    reading = nj_support(CASES / "star40.fa", **QUICK).reading()[0]
     assert reading.endswith("95% is reached by 0 in BP, 0 in SI.")
 
 
@@ -126,8 +127,8 @@ def test_under_a_gene_scheme_the_gene_is_named(tmp_path, resample):
     genes = tmp_path / "genes.txt"
     genes.write_text("".join(f"DNA, g{n} = {20 * n + 1}-{20 * n + 20}\n" for n in range(12)))
     options = {"model": "hamming", "partitions": genes, **QUICK}
-    assert clade_support(sequences, **options)["a,b"].value("si").reaches(0.95)
-    row = clade_support(sequences, resample=resample, **options)["a,b"]
+    assert nj_support(sequences, **options)["a,b"].value("si").reaches(0.95)
+    row = nj_support(sequences, resample=resample, **options)["a,b"]
     assert (row.si, row.carriers) == (None, ["g6"])
     assert row.note.startswith("it rests mainly on gene g6,")
 
@@ -149,7 +150,7 @@ def test_the_logarithm_is_offered_for_counts_and_recorded(tmp_path):
 
 
 def test_a_gene_supports_its_own_clades_by_si():
-    result = cladeconf.batch("support", [ALIGNMENT], level=0.16, **QUICK)
+    result = cladeconf.batch("support", [ALIGNMENT], method="nj", level=0.16, **QUICK)
     assert all(row.supported == row.value("si").reaches(0.84) for row in result.genes)
     assert any(row.value("au").reaches(0.84) and not row.supported for row in result.genes)
 
@@ -165,7 +166,7 @@ def test_missing_genes_distort_distances_only_if_their_rates_differ(spread, is_n
     }
     assert not coverage_notes(read_alignment(whole))
     for sequences in (gappy, dict(reversed(gappy.items()))):
-        notes = " ".join(clade_support(sequences, measures="bp", replicates=100, seed=1).notes)
+        notes = " ".join(nj_support(sequences, measures="bp", replicates=100, seed=1).notes)
         assert bool(re.search(r"Uneven coverage distorts.*--method ml", notes)) == is_noted
 
 

@@ -51,7 +51,7 @@ def of_clades(folder, shuffle):
 
 def of_support(folder, shuffle):
     genes, clades = write_genes(folder, shuffle), write_clades(folder, shuffle)
-    return cladeconf.batch("support", genes, clade=clades, **OPTIONS)
+    return cladeconf.batch("support", genes, method="nj", clade=clades, **OPTIONS)
 
 
 def rows_of(result):

@@ -34,7 +34,7 @@ def found(request, alignment):
 def faint(alignment):
     """With few sites the clades' supports differ, so that a misplaced one shows."""
     file = write_fasta(alignment.parent / "faint.fasta", world.sequences(world.FAINT))
-    options = "--outgroup", TOAD, "--save-replicates"
+    options = "--method", "nj", "--outgroup", TOAD, "--save-replicates"
     return command(alignment.parent / "faint", "support", file, *options, *QUICK)
 
 

@@ -30,9 +30,10 @@ from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.execution.memory import within_memory
 from cladeconf.execution.runner import Progress, Runner
+from cladeconf.formats.model_names import DISTANCES_ONLY, model_key
 from cladeconf.formats.newick import format_newick
-from cladeconf.formats.substitution import matrix_file
-from cladeconf.measures import Use
+from cladeconf.formats.substitution import matrix_file, split_model
+from cladeconf.measures import Use, defaults
 from cladeconf.results.support import SupportResult
 
 
@@ -55,15 +56,29 @@ class SupportSettings(Settings):
     save_replicates: bool = False
     au_asked: bool = False
     merge: bool = False
+    searches: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.merge and not METHODS[self.method].models_each_gene:
+            raise InputError("merge: only --method ml has a model for each gene. Leave it out.")
+        if self.searches is not None:
+            if self.bootstrap != "rell":
+                raise InputError("searches: every replicate is searched here. Use --replicates.")
+            limits = options.MIN_SEARCHES, options.MAX_SEARCHES
+            object.__setattr__(
+                self, "searches", checks.whole_number("searches", self.searches, *limits)
+            )
 
 
 def clade_support(
     alignment: Any,
     *,
-    method: MethodName = "nj",
+    method: MethodName | None = None,
     model: str | None = None,
     merge: bool = False,
     bootstrap: options.Bootstrap | None = None,
+    searches: int | None = None,
     data_type: options.DataType | None = None,
     tree: Any = None,
     clade: Any = None,
@@ -94,7 +109,8 @@ def clade_support(
     alignment
         A file, a mapping from names to sequences, or a Biopython alignment.
     method
-        ``nj``, ``bionj``, ``upgma``, ``parsimony`` or ``ml``.
+        ``ml``, ``nj``, ``bionj``, ``upgma`` or ``parsimony``. By default ``ml``, or ``nj`` if the
+        model is only a distance.
     model
         The distance, such as ``JC``, ``TN93+G{0.5}`` or ``hamming``. By default TN93 for DNA,
         Poisson for protein and hamming for discrete characters. For ``ml``, the model of
@@ -102,8 +118,10 @@ def clade_support(
     merge
         For ``ml``: let genes share a model where that improves the BIC.
     bootstrap
-        For ``ml``: ``rell``, the default, chooses each replicate's tree among those around the
-        best one, and ``full`` searches on every replicate.
+        For ``ml``: ``rell``, the default, searches some replicates, and refines their counts by
+        many more that only choose among the trees found. ``full`` searches every replicate.
+    searches
+        For ``rell``: how many are searched. By default 128 to 400, as the errors need.
     data_type
         ``dna``, ``protein`` or ``discrete``, where the letters leave it open.
     tree
@@ -111,8 +129,9 @@ def clade_support(
     clade
         Also report this group of taxa, or each of a list of groups, in the tree or not.
     measures
-        Any of ``bp bayes au au2 si efron dbp dau tbe``. By default ``bp au si``, and ``bp``
-        for the full bootstrap. AU is shown for a clade of the estimated tree only if it is
+        Any of ``bp bayes au au2 si efron dbp dau alrt tbe``. By default ``bp au si``, or ``bp``
+        for the full bootstrap, and for ``ml`` also ``alrt``.
+        AU is shown for a clade of the estimated tree only if it is
         asked for here, because it makes no allowance for the clade having been found.
     replicates
         For each scale. By default 10,000, or down to 1000 for a large input.
@@ -135,16 +154,17 @@ def clade_support(
     Examples
     --------
     >>> result = cladeconf.clade_support("examples/simulated.fasta", outgroup="Fish", seed=1)
-    >>> result["Bird,Crocodile,Turtle"].bp > 0.95
+    >>> result["Bird,Crocodile,Turtle,Lizard"].bp > 0.95
     True
     """
-    name, kind, chosen = checked_method(method, bootstrap, measures)
+    name, kind, chosen = checked_method(method, model, bootstrap, measures)
     settings = SupportSettings(
         plan=Plan(chosen, replicates, scales, fit, acceleration),
         method=name,
         bootstrap=kind,
         model=model,
         merge=merge,
+        searches=searches,
         data_type=data_type,
         tree=tree,
         clade=clade,
@@ -164,23 +184,28 @@ def clade_support(
 
 
 def checked_method(
-    method: str, bootstrap: str | None, measures: checks.Names | None
+    method: str | None, model: str | None, bootstrap: str | None, measures: checks.Names | None
 ) -> tuple[str, str | None, list[str]]:
     """Return the method, its kind of bootstrap, and the measures."""
-    method = checks.choice("method", method, list(METHODS))
-    if METHODS[method].approximates:
-        bootstrap = checks.choice("bootstrap", bootstrap or "rell", get_args(options.Bootstrap))
-    elif bootstrap is not None:
-        raise InputError("bootstrap: only --method ml has a choice; the others are always full.")
-    usual = ["bp"] if bootstrap == "full" else []
-    return method, bootstrap, checks.measure_list(measures, Use.SUPPORT, usual)
+    is_distance = model_key(split_model(str(model))[0][0]) in DISTANCES_ONLY
+    method = checks.choice("method", method or ("nj" if is_distance else "ml"), list(METHODS))
+    if not METHODS[method].approximates:
+        chosen = checks.measure_list(measures, Use.SUPPORT)
+        if bootstrap is not None:
+            raise InputError(
+                "bootstrap: only --method ml has a choice; the others are always full."
+            )
+        if "alrt" in chosen:
+            raise InputError("measures: alrt is a test of likelihood, and needs --method ml.")
+        return method, None, chosen
+    bootstrap = checks.choice("bootstrap", bootstrap or "rell", get_args(options.Bootstrap))
+    usual = ["bp"] if bootstrap == "full" else defaults(Use.SUPPORT)
+    return method, bootstrap, checks.measure_list(measures, Use.SUPPORT, [*usual, "alrt"])
 
 
 def run_support(source: Any, settings: SupportSettings, runner: Runner) -> SupportResult:
     """Do what `clade_support` describes."""
     method = METHODS[settings.method]
-    if settings.merge and not method.models_each_gene:
-        raise InputError("merge: only --method ml has a model for each gene. Leave it out.")
     given = None if settings.tree is None else read_one_tree("tree", settings.tree)
     data = load_sequences(
         source, settings.data_type, settings.partitions, settings.resample, method.models_each_gene
@@ -195,6 +220,8 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
             settings.model,
             settings.bootstrap,
             settings.merge,
+            settings.searches,
+            settings.plan.replicates,
         )
     )
     taxa = TaxonSet(builder.leaves)
@@ -205,6 +232,7 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
 
     wanted = [*map(taxa.split, requested), *(taxa.splits(given) if given else ())]
     fitted = builder.estimate(within_memory(runner, builder.memory), wanted)
+    fitted = builder.assess(fitted, given) if given else fitted
     twins = _identical_sequences(alignment, taxa)
     fitted = replace(fitted, tree=_without_arbitrary_splits(fitted.tree, taxa, twins))
     shown, rooting_notes = rooting.apply(given or _in_input_order(fitted.tree, data), taxa)
@@ -215,6 +243,7 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
     )
 
     plan, notes = settings.plan.within_budget(fitted.replicator.cost)
+    plan = replace(plan, au_terms=2) if fitted.searches else plan
     rooted = None
     if finds_root:
         rooted = RootedClades(CladeIndex(len(taxa), clades.groups, rooted=True), rooting.method)
@@ -235,7 +264,6 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
     uncounted = doubts.uncounted
     notes += saturation_notes(alignment, fitted.tree, per_length)
     notes += data.notes + fitted.notes + rooting_notes + measured.notes
-    score, details = builder.assess(fitted, given) if given else (fitted.score, fitted.details)
     return SupportResult(
         settings={
             "method": settings.method,
@@ -255,14 +283,14 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
         clades=doubts.rows(are_found=given is None and plan.scales != "narrow"),
         tree=clades.newick(measured.counts, measured.size, uncounted),
         rooted=is_rooted,
-        score=score,
-        details=details,
+        score=fitted.score,
+        details=fitted.details,
         consensus=_consensus(clades, measured, settings.consensus, rooting, uncounted),
         notes=notes + _shape_notes(fitted.tree, list(map(clades.members, twins))),
         diagnostics=measured.diagnostics,
         replicate_trees=[
             format_newick(forest.tree(row, taxa.names))
-            for forest in measured.forests
+            for forest in measured.replicates.forests
             for row in range(len(forest))
         ],
     )
@@ -310,8 +338,8 @@ def _shape_notes(tree: Tree, twins: list[list[str]]) -> list[str]:
 def _consensus(
     clades: ReportedClades, measured: Measured, rule: str, rooting: Rooting, uncounted: list[int]
 ) -> str:
-    tree = tree_of(clades.taxa, consensus_splits(measured.shares, rule, len(clades.taxa)))
+    counts, size, _ = measured.replicates
+    shares = {split: count / size for split, count in counts.items()}
+    tree = tree_of(clades.taxa, consensus_splits(shares, rule, len(clades.taxa)))
     tree, _ = replace(rooting, method=None).apply(tree, clades.taxa)
-    return ReportedClades(tree, clades.taxa, clades.names).newick(
-        measured.counts, measured.size, uncounted
-    )
+    return ReportedClades(tree, clades.taxa, clades.names).newick(counts, size, uncounted)

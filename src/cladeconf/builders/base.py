@@ -3,13 +3,14 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.confidence.estimates import Estimates
+from cladeconf.confidence.searched import Searches
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.forest import Forest
 from cladeconf.data.tree import Tree
@@ -30,6 +31,8 @@ class Request(NamedTuple):
     model: str | None
     bootstrap: str | None
     merge: bool = False
+    searches: int | None = None
+    replicates: int | None = None
 
 
 class Replicator(ABC):
@@ -82,7 +85,9 @@ class Fitted:
     sites_per_length
         The changes that a unit of branch length stands for, if that is not the number of sites.
     measures
-        Those that it computes itself, for a list of splits.
+        Those that it computes itself, for a list of splits and from so many replicates.
+    searches
+        If the replicator is a short cut, the real searches by which its counts are corrected.
     settings
         Those that were settled only by the data, such as the model.
     """
@@ -94,8 +99,11 @@ class Fitted:
     details: dict[str, Any] = field(default_factory=dict)
     undecided: frozenset[int] = frozenset()
     sites_per_length: float | None = None
-    measures: Mapping[str, Callable[[Sequence[int]], Estimates]] = field(default_factory=dict)
+    measures: Mapping[str, Callable[[Sequence[int], int, Runner], Estimates]] = field(
+        default_factory=dict
+    )
     settings: Mapping[str, Any] = field(default_factory=dict)
+    searches: Searches | None = None
 
 
 class Builder(ABC):
@@ -109,6 +117,6 @@ class Builder(ABC):
     def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
         """Fit the data. The ``wanted`` splits will be asked about, in the tree or not."""
 
-    def assess(self, fitted: Fitted, given: Tree) -> tuple[float | None, dict[str, Any]]:
-        """Return the score and the details to report with another tree than the estimated one."""
-        return None, fitted.details
+    def assess(self, fitted: Fitted, given: Tree) -> Fitted:
+        """Return the score, details and measures to report with another tree than the estimate."""
+        return replace(fitted, score=None)

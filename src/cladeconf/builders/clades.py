@@ -57,10 +57,7 @@ class CladeProblem(Problem):
         return self.replicator.batch_size
 
     def judge(self, rng: np.random.Generator, points: Floats) -> Floats:
-        places = self.index.find(self.index.keys(self.replicator.build(rng, points)))
-        credit = np.zeros((len(points), len(self.index.groups) + 1))
-        np.put_along_axis(credit, places, 1, axis=1)
-        return credit[:, :-1]
+        return self.index.holds(self.replicator.build(rng, points))
 
     def block_size(self, replicates: int) -> int:
         return self.additive.pooled.block_size(replicates) if self.additive else self.batch_size
@@ -74,9 +71,10 @@ class CladeProblem(Problem):
             forests = (self.additive.from_sums(rng, at_scale) for at_scale in sums)
         else:
             forests = (self.replicator.build(rng, self.sampler.draw(rng, s, count)) for s in scales)
-        return list(map(self._tally, forests, scales))
+        return list(map(self.tally_forest, forests, scales))
 
-    def _tally(self, forest: Forest, scale: float) -> Tally:
+    def tally_forest(self, forest: Forest, scale: float) -> Tally:
+        """Tally the trees of some replicates."""
         keys = self.index.keys(forest)
         places = self.index.find(keys)
         tally = Tally(self.index.count(places), len(forest), events=Counter(forest.events))

@@ -1,6 +1,8 @@
 """Maximum-likelihood trees of an alignment and of its resamples."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -8,46 +10,67 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.builders.base import AdditiveReplicator, Builder, Fitted, Replicator, Request
+from cladeconf.confidence.estimates import Estimates
+from cladeconf.confidence.searched import Searches
 from cladeconf.data.forest import Forest
 from cladeconf.data.splits import TaxonSet
-from cladeconf.data.topology import to_forest_row, to_tree
+from cladeconf.data.topology import to_forest_row, to_slots, to_tree
+from cladeconf.data.tree import Tree
 from cladeconf.execution.runner import Runner
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
+from cladeconf.likelihood.alrt import alrt
 from cladeconf.likelihood.choice.choosing import Chooser
 from cladeconf.likelihood.choice.parts import pieces_of
 from cladeconf.likelihood.memory import for_searches, searching_bytes
+from cladeconf.likelihood.model_fitting import Fitter
 from cladeconf.likelihood.neighbourhood import Neighbourhood
-from cladeconf.likelihood.rell import LARGEST_SCALE, Rell, explore
-from cladeconf.likelihood.search import PASSES_PER_CLIMB, Found, Search
+from cladeconf.likelihood.rell import LARGEST_SCALE, Rell, explore, extend
+from cladeconf.likelihood.replicates import search_batch
+from cladeconf.likelihood.search import FINE, PASSES_PER_CLIMB, Found, Search
 from cladeconf.likelihood.ties import undecided_splits, walk_plateaus
 from cladeconf.resampling.schemes import Scheme
 
-REPLICATE_SCALES = (1, 1, 2) * 8
 BATCH_SECONDS = 0.5
+# The searches that have been made after each batch. The last batches are for small data only.
+BATCH_ENDS, BUDGET, BUDGET_SECONDS = (32, 128, 200, 300, 400), 200, 2.0
+# With fewer searches, not even their agreement could confirm an SI of 0.95.
+LEAST_SEARCHES, SMALL_ERROR = 128, 0.02
+# Climbs on half of the sites find the rivals that count at the larger scales.
+WIDER_SCALES = (2,) * 8
+# For the forecast of the time.
+CLIMBS_OF_THE_REST, CLIMBS_PER_FULL, REPLICATES_IF_SLOW, LONG_SECONDS = 200, 4, 1000, 600
 
 
 class LikelihoodTrees(Builder):
-    """Searches for the most likely tree. Without a scheme for RELL, so does each replicate."""
+    """Searches for the most likely tree, and searches the resamples: all, or else some."""
 
-    def __init__(self, chooser: Chooser, rell_scheme: Scheme | None) -> None:
-        self.chooser, self.scheme = chooser, rell_scheme
-        self.leaves = TaxonSet(chooser.pieces[0].whole.taxa).names
+    def __init__(self, request: Request) -> None:
+        genes = request.gene_starts, request.gene_names, request.gene_models
+        self.chooser = Chooser(
+            pieces_of(request.alignment, *genes), request.model, merge=request.merge
+        )
+        self.scheme, self.is_full = request.scheme, request.bootstrap == "full"
+        self.leaves, self.n_searches = TaxonSet(request.alignment.taxa).names, request.searches
+        self.n_climbs = request.searches or BUDGET
+        if self.is_full:
+            self.n_climbs = CLIMBS_PER_FULL * (request.replicates or REPLICATES_IF_SLOW)
 
     def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
+        self._warn_if_long(runner)
         choice = self.chooser.run(runner)
         data, search = choice.data, Search(choice.data)
         runner = for_searches(data, runner)
         found = search.run(runner, choice.start)
         replicator: Replicator
-        if self.scheme is None:
-            around = Neighbourhood(data, found.best)
+        if self.is_full:
+            around, searches = Neighbourhood(data, found.best), None
             walk_plateaus(around, runner)
-            replicator = SearchedTrees(search, found.best.estimate.values)
+            replicator = SearchedTrees(search, found.best)
         else:
-            around = _rivals(search, found, wanted, self.scheme, runner)
+            around, searches = self._searched(search, found, wanted, runner)
             replicator = RellTrees(around, self.scheme)
-        best = around.centre
+        self.data, self.best = data, (best := around.centre)
         tree = to_tree(data.taxa, best.branches)
         return Fitted(
             replicator,
@@ -57,34 +80,82 @@ class LikelihoodTrees(Builder):
             data.describe(best),
             undecided=undecided_splits(around),
             sites_per_length=data.sites_per_length(best),
-            settings=self.chooser.describe(choice),
+            measures={"alrt": partial(alrt, data, best, self.scheme)},
+            settings=self.chooser.describe(choice)
+            | ({"searches": searches.size} if searches else {}),
+            searches=searches,
         )
 
+    def _warn_if_long(self, runner: Runner) -> None:
+        climbs = self.n_climbs + CLIMBS_OF_THE_REST
+        seconds = climbs * PASSES_PER_CLIMB * self.chooser.rough_model().cost / runner.threads
+        if seconds > LONG_SECONDS and not runner.workers:
+            logging.getLogger("cladeconf").info(
+                "This looks like taking about %s. --method nj is far quicker, but less accurate.",
+                f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.0f} hours",
+            )
 
-def _rivals(
-    search: Search, found: Found, wanted: Sequence[int], scheme: Scheme, runner: Runner
-) -> Neighbourhood:
-    best: Fit | None = found.best
-    climb = partial(search.nearby, found.best, scheme)
-    absent = [split for split in wanted if split not in found.best.branches]
-    seeds = [
-        *(fit.topology for fit in found.optima),
-        *runner.map(Stage.NEARBY, climb, REPLICATE_SCALES),
-        *runner.map(Stage.CLADES, partial(_holding, search.data, found.best), absent),
-    ]
-    passes = count(1)
-    while best:
-        around = Neighbourhood(search.data, best)
-        explore(around, seeds, scheme, runner.within(Stage.RIVALS, next(passes)))
-        best = search.fused(around)
-    return around
+    def assess(self, fitted: Fitted, given: Tree) -> Fitted:
+        return replace(fitted, score=None, measures={"alrt": partial(self._given_alrt, given)})
+
+    def _given_alrt(
+        self, given: Tree, splits: Sequence[int], size: int, runner: Runner
+    ) -> Estimates:
+        data, own = self.data, sorted(self.data.taxa.splits(given))
+        resolved = Search(data, own).from_splits(self.best.topology, self.best)
+        fit = Fitter(data).model(resolved.branches, resolved.estimate.values, FINE)
+        return alrt(data, fit, self.scheme, splits, size, runner)
+
+    def _batch_ends(self, data: ModelledAlignment) -> list[int]:
+        affordable = max(BUDGET, BUDGET_SECONDS / (PASSES_PER_CLIMB * data.cost))
+        ends = [end for end in BATCH_ENDS if end <= (self.n_searches or affordable)]
+        return sorted({*ends, self.n_searches}) if self.n_searches else ends
+
+    def _searched(
+        self, search: Search, found: Found, wanted: Sequence[int], runner: Runner
+    ) -> tuple[Neighbourhood, Searches]:
+        """Search resamples in batches. The trees of each batch are rivals from then on."""
+        data, scheme, best = search.data, self.scheme, found.best
+        absent = [split for split in wanted if split not in best.branches]
+        splits = [*(split for split in best.branches if not data.taxa.is_trivial(split)), *absent]
+        seeds = [
+            *(fit.topology for fit in found.optima),
+            *runner.map(Stage.NEARBY, partial(search.nearby, best, scheme), WIDER_SCALES),
+            *runner.map(Stage.CLADES, partial(_holding, data, best), absent),
+        ]
+        around, searches = Neighbourhood(data, best), Searches(len(data.taxa), [])
+        explore(around, seeds, scheme, runner.within(Stage.RIVALS), X[0])
+        for number, end in enumerate(self._batch_ends(data), start=1):
+            own = runner.within(Stage.BATCH, number)
+            batch, trees = search_batch(
+                search, Rell(around, scheme), scheme, end - searches.size, own
+            )
+            searches = replace(searches, batches=[*searches.batches, batch])
+            around.add_trees(trees, own)
+            seeds += trees
+            if (
+                not self.n_searches
+                and end >= LEAST_SEARCHES
+                and searches.bp(splits).se.max() < SMALL_ERROR
+            ):
+                break
+        if X[1]:
+            extend(around, [], scheme, runner.within(Stage.RIVALS, 99), X[1])
+        passes = count(1)
+        while better := search.fused(around):
+            around = Neighbourhood(data, better)
+            explore(around, seeds, scheme, runner.within(Stage.RIVALS, next(passes)), X[0])
+        return around, searches
+
+
+X = [0, 0]
 
 
 class SearchedTrees(Replicator):
     """Searches each resample anew, which is Felsenstein's (1985) procedure."""
 
-    def __init__(self, search: Search, values: Floats) -> None:
-        self.search, self.values, self.data = search, values, search.data
+    def __init__(self, search: Search, best: Fit) -> None:
+        self.search, self.best, self.data = search, best, search.data
         self.cost, self.memory = 2 * PASSES_PER_CLIMB * self.data.cost, searching_bytes(self.data)
         self.batch_size = int(np.clip(BATCH_SECONDS / self.cost, 1, 16))
 
@@ -93,8 +164,10 @@ class SearchedTrees(Replicator):
         shape = (len(weights), 2 * n - 2)
         parents, lengths = np.empty(shape, dtype=np.int32), np.zeros(shape)
         for row, resample in enumerate(weights):
-            state = self.search.replicate(rng, self.values, resample).state
-            to_forest_row(state.back, state.lengths, parents[row], lengths[row])
+            fit = self.search.replicate(rng, self.best, resample)
+            back, splits = to_slots(self.data.taxa, fit.branches)
+            by_slot = np.array([fit.branches[split] for split in splits])
+            to_forest_row(back, by_slot, parents[row], lengths[row])
         return self.data.forest(parents, lengths)
 
 
@@ -122,9 +195,4 @@ def _holding(
     return Search(data, [split]).from_splits(best.topology, best).topology
 
 
-def builder(request: Request) -> Builder:
-    pieces = pieces_of(
-        request.alignment, request.gene_starts, request.gene_names, request.gene_models
-    )
-    chooser = Chooser(pieces, request.model, merge=request.merge)
-    return LikelihoodTrees(chooser, None if request.bootstrap == "full" else request.scheme)
+builder = LikelihoodTrees

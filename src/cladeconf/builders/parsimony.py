@@ -1,8 +1,8 @@
 """The most parsimonious trees of an alignment."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
@@ -87,8 +87,8 @@ class ParsimonyTrees(Builder, Replicator):
         tree = self._tree(found.changes)
         return Fitted(self, tree, found.length, notes, details=self._indices(found.length))
 
-    def assess(self, fitted: Fitted, given: Tree) -> tuple[float | None, dict[str, Any]]:
-        return tree_length(self.alignment, given), {}
+    def assess(self, fitted: Fitted, given: Tree) -> Fitted:
+        return replace(fitted, score=tree_length(self.alignment, given), details={})
 
     def _ratchet(self, rng: np.random.Generator, n_cycles: int) -> Shortest:
         return ratchet(rng, self.patterns, n_cycles, self.unconstrained)

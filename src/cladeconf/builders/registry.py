@@ -35,6 +35,13 @@ class Method(NamedTuple):
 
 _DISTANCES, _SEARCH = "distance.trees", "a heuristic search for maximum"
 METHODS = {
+    "ml": Method(
+        "ml",
+        "ML",
+        f"{_SEARCH} likelihood (Felsenstein 1981) under {{}}",
+        models_each_gene=True,
+        approximates=True,
+    ),
     "nj": Method(_DISTANCES, "NJ", "neighbour joining (Saitou & Nei 1987) from {} distances"),
     "bionj": Method(_DISTANCES, "BIONJ", "BIONJ (Gascuel 1997) from {} distances"),
     "upgma": Method(
@@ -43,13 +50,6 @@ METHODS = {
     "parsimony": Method(
         "parsimony", "parsimony", f"{_SEARCH} parsimony (Fitch 1971)", counts_changes=True
     ),
-    "ml": Method(
-        "ml",
-        "ML",
-        f"{_SEARCH} likelihood (Felsenstein 1981) under {{}}",
-        models_each_gene=True,
-        approximates=True,
-    ),
 }
-MethodName = Literal["nj", "bionj", "upgma", "parsimony", "ml"]
+MethodName = Literal["ml", "nj", "bionj", "upgma", "parsimony"]
 """For type checkers alone."""

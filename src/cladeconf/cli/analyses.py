@@ -52,6 +52,9 @@ def test(files: tuple[str, ...], **settings: Any) -> None:
 @click.command()
 @click.argument("alignment")
 @shared.builder
+@click.option(
+    "--searches", type=int, help="For rell: the replicates to search. [default: 128 to 400]"
+)
 @shared.data_type
 @click.option("--tree", metavar="FILE", help="Report this tree's clades, not the estimated tree's.")
 @shared.clades
@@ -69,8 +72,9 @@ def support(alignment: str, **settings: Any) -> None:
 
     ALIGNMENT is in FASTA, PHYLIP, NEXUS, Clustal or Stockholm format.
 
-    A clade of the estimated tree is shown with BP (Felsenstein 1985) and SI (Shimodaira & Terada
-    2019). One that you name also has AU (Shimodaira 2002), as all do if --measures lists it.
+    A clade of the estimated tree is shown with BP (Felsenstein 1985), SI (Shimodaira & Terada
+    2019) and, under likelihood, the SH-like aLRT (Guindon et al. 2010). One that you name also has
+    AU (Shimodaira 2002), as all do if --measures lists it.
     """
     _check_folder("--save-replicates", settings)
     run_analysis(lambda **given: cladeconf.clade_support(alignment, **given), settings)

@@ -51,9 +51,9 @@ builder = _together(
     choice("--method", MethodName, "The tree builder."),
     click.option(
         "--model",
-        help="Such as JC, TN93+G{0.5} or hamming. [default: TN93, Poisson; for ml auto]",
+        help="Such as GTR+G4; or a distance, such as hamming. [default: auto; TN93, Poisson]",
     ),
-    choice("--bootstrap", options.Bootstrap, "For ml: approximate, or a search a replicate."),
+    choice("--bootstrap", options.Bootstrap, "For ml: search some replicates, or all."),
 )
 site_order = click.option(
     "--site-order",

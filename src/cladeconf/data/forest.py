@@ -42,6 +42,14 @@ class Forest:
             row[[taxa.index[name] for name in tree.taxa]] = tree.parent[: len(taxa)]
         return cls(parents, np.ones(parents.shape, dtype=np.float32))
 
+    @classmethod
+    def joined(cls, forests: Sequence["Forest"]) -> "Forest":
+        """Return the trees of forests of one width."""
+        return cls(
+            np.vstack([each.parents for each in forests]),
+            np.vstack([each.lengths for each in forests]),
+        )
+
     def __len__(self) -> int:
         return len(self.parents)
 
@@ -92,6 +100,12 @@ class CladeIndex:
         """Return the place of each key among the groups; -1 if it is not listed."""
         return _look_up(keys, *self.table)
 
+    def holds(self, forest: Forest) -> Floats:
+        """Return 1 where a tree (rows) holds a group, and else 0."""
+        credit = np.zeros((len(forest), len(self.groups) + 1))
+        np.put_along_axis(credit, self.find(self.keys(forest)), 1, axis=1)
+        return credit[:, :-1]
+
     def count(self, places: Ints, weights: Floats | None = None) -> Floats:
         """Return the number, or the weight, of the trees that hold each group."""
         each = None if weights is None else np.repeat(weights, places.shape[1])
@@ -126,6 +140,13 @@ class CladeIndex:
             moves[:, chunk] = _fewest_moves(forest.parents, forest.lengths, signs, self.rooted)
         supports: Floats = 1 - moves / (self._lighter_sizes - 1)
         return supports
+
+
+def split_counts(forest: Forest, n_leaves: int) -> Counter[int]:
+    """Return how many trees hold each split."""
+    index = CladeIndex(n_leaves, [], rooted=False)
+    keys = index.keys(forest)
+    return Counter(index.unlisted(forest, keys, index.find(keys)))
 
 
 @kernel

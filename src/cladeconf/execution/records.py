@@ -15,6 +15,7 @@ PLAIN_CLASSES = frozenset(
         "cladeconf.likelihood.alignment.Estimate",
         "cladeconf.likelihood.alignment.Fit",
         "cladeconf.likelihood.choice.ranking.Scored",
+        "cladeconf.likelihood.replicates.Searched",
         "cladeconf.parsimony.ratchet.Shortest",
         "cladeconf.data.forest.Forest",
         "cladeconf.data.rearrangements.Links",

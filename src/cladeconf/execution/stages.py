@@ -31,6 +31,8 @@ class Stage(Enum):
     RIVALS = "rival trees"
     PILOT = "pilot"
     MOVES = "fitting rearrangements"
+    BATCH = "batch"
+    ALRT = "aLRT"
     CLADES = "named clades"
     ARRANGEMENTS = "arrangements"
     RESOLVING = "resolving"

@@ -31,6 +31,7 @@ NAMES = {
     "protein": (*PROTEIN_MATRICES, "Poisson", *PROFILES, *MATRIX_MIXTURES),
     "discrete": ("MK", "JC2", "GTR2"),
 }
+DISTANCES_ONLY = ("hamming", "f84", "logdet", "paralinear")
 KNOWN = {each.lower(): (each, kind) for kind, names in NAMES.items() for each in names}
 _OTHER_SPELLINGS = {
     "jc": "jc69",

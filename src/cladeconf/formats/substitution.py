@@ -23,6 +23,7 @@ SUFFIXES = ("F", "FO", "FQ", "I", "G4", "R4", "ASC", "PMSF", *PROFILES)
 
 _TERM = re.compile(r"\s*+([^{}]++)(?:\{([^{}]*+(?:\}\{[^{}]*+)?)\})?\s*")
 _PLUS = re.compile(r"\+(?![^{]{0,1000}\})")
+AUTOMATIC = re.compile(r"\s*(auto|MFP)\s*(\+\s*MERGE\s*)?", re.IGNORECASE)
 OUTER_COMMA = re.compile(r",(?![^{}]{0,5000}\})")
 _RATE_CODE = re.compile(r"\d{6}")
 _MULTISTATE = re.compile(r"MULTI(\d{1,2})_MK", re.IGNORECASE)

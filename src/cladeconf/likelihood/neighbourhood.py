@@ -6,9 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from cladeconf.arrays import Bools, Floats
+from cladeconf.arrays import Bools, Floats, Ints
 from cladeconf.data.rearrangements import Links, Move, MoveTable, Rearrangements
-from cladeconf.data.topology import Branches, to_branches
 from cladeconf.execution.runner import Runner, blocks_of
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
@@ -79,13 +78,13 @@ class Neighbourhood:
             splits = move.on(splits)
         return splits
 
-    def branches_after(self, chosen: Bools) -> Branches:
-        """Return the tree after some moves with disjoint regions, with their lengths."""
+    def tree_with(self, chosen: Bools) -> tuple[Ints, Floats]:
+        """Return ``back`` and the lengths by slot, after some moves with disjoint regions."""
         back, lengths = self.tree.back.copy(), self.tree.lengths.copy()
         for slots, ends, fitted in compress(self.links, chosen):
             back[slots], back[ends] = ends, slots
             lengths[slots] = lengths[ends] = fitted
-        return to_branches(back, lengths)
+        return back, lengths
 
     def table(self) -> MoveTable:
         return MoveTable.of(self.tree, self.moves, self.links)

@@ -5,6 +5,7 @@ tree, on the assumption that moves in separate regions add up.
 """
 
 from collections.abc import Iterable
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -36,16 +37,24 @@ class Rell:
     """Turns the gain of each move, in each replicate, into trees."""
 
     def __init__(self, around: Neighbourhood, scheme: Scheme) -> None:
-        self.data, self.leads, self.table = around.data, around.leads, around.table()
-        self.back, self.lengths = around.tree.back, around.tree.lengths
+        self.around, self.table = copy(around), around.table()
+        self.data, self.leads = around.data, around.leads
         self.pooled = PooledSums.of_patterns(scheme, self.leads.T)
         self.memory = 4 * POOL_ROWS * len(self.leads)
 
-    def trees(self, rng: np.random.Generator, gains: Floats) -> Forest:
+    def choose(self, rng: np.random.Generator, gains: Floats) -> Bools:
+        """Say which moves each replicate makes."""
         # Otherwise the best tree would win every tie, such as where a taxon has no data.
         noise = 2 * TIED * (rng.random(gains.shape, dtype=np.float32) - np.float32(0.5))
-        chosen = best_combinations(self.table, gains + noise, len(self.data.taxa))
-        return self.data.forest(*combine(self.table, chosen, self.back, self.lengths))
+        return best_combinations(self.table, gains + noise, len(self.data.taxa))
+
+    def forest(self, chosen: Bools) -> Forest:
+        """Return the trees after each row's moves."""
+        tree = self.around.tree
+        return self.data.forest(*combine(self.table, chosen, tree.back, tree.lengths))
+
+    def trees(self, rng: np.random.Generator, gains: Floats) -> Forest:
+        return self.forest(self.choose(rng, gains))
 
     def pilot(self, rng: np.random.Generator) -> Bools:
         """Say which moves each of some trial replicates clearly favours."""
@@ -55,17 +64,35 @@ class Rell:
 
 
 def explore(
-    around: Neighbourhood, seeds: Iterable[frozenset[int]], scheme: Scheme, runner: Runner
+    around: Neighbourhood,
+    seeds: Iterable[frozenset[int]],
+    scheme: Scheme,
+    runner: Runner,
+    rounds: int = MOST_ROUNDS,
 ) -> None:
     """Find the moves that replicates favour, by going on from those that pilot replicates take."""
     walk_plateaus(around, runner)
-    around.add_trees(seeds, runner)
+    extend(around, seeds, scheme, runner, rounds)
+
+
+def extend(
+    around: Neighbourhood,
+    trees: Iterable[frozenset[int]],
+    scheme: Scheme,
+    runner: Runner,
+    rounds: int,
+) -> None:
+    """Add the moves to some trees, and for some rounds those beside the winning ones.
+
+    Of the latter, only those that win in a pilot are kept.
+    """
+    around.add_trees(trees, runner)
     kept, extended, data = set(around.moves), set[Move](), around.data
     per_round = min(
         MOVES_PER_TAXON * max(len(data.taxa), 30),
         MOST_VALUES // (MOST_ROUNDS * (data.alignment.n_sites + POOL_ROWS)),
     )
-    for number in range(1, MOST_ROUNDS + 2):
+    for number in range(1, rounds + 2):
         pilots = partial(_wins, Rell(around, scheme))
         wins = np.sum(
             [*runner.within(Stage.ROUND, number).map(Stage.PILOT, pilots, range(2))], axis=0
@@ -74,7 +101,7 @@ def explore(
         known, new = set(around.moves), set[Move]()
         for place in np.argsort(-wins, kind="stable")[: np.count_nonzero(wins >= PROMISING)]:
             move = around.moves[place]
-            if move not in extended and len(new) < per_round and number <= MOST_ROUNDS:
+            if move not in extended and len(new) < per_round and number <= rounds:
                 extended.add(move)
                 new |= {*around.tree.interchanges(move)} - known
         if not new:

@@ -120,12 +120,13 @@ class Search:
                 fit = self._climbed(self._engine_at(fit))
             return fitter.model(fit.branches, fit.estimate.values, SAME)
 
-    def replicate(self, rng: np.random.Generator, values: Floats, weights: Floats) -> Engine:
-        """Search a resample, from a start that knows nothing of the data's own tree."""
+    def replicate(self, rng: np.random.Generator, best: Fit, weights: Floats) -> Fit:
+        """Search a resample: climb from its own parsimony tree and from the data's best one."""
         start = _first_lengths(self.parsimony.short_tree(rng, weights))
-        engine = self._engine_at(Fitter(self.data, weights).model(start, values, ROUGH), weights)
-        engine.climb(self.constraints)
-        return engine
+        own = Fitter(self.data, weights).model(start, best.estimate.values, ROUGH)
+        starts = own, replace(own, branches=best.branches)
+        fits = ranked(self._climbed(self._engine_at(fit, weights)) for fit in starts)
+        return fits[0]
 
     def nearby(
         self, fit: Fit, sampler: Sampler, rng: np.random.Generator, scale: float
@@ -218,8 +219,8 @@ class Search:
         gains = around.gains[None].astype(np.float32)
         if not np.any(gains > SAME):
             return None
-        return around.branches_after(
-            best_combinations(around.table(), gains, len(self.data.taxa))[0]
+        return to_branches(
+            *around.tree_with(best_combinations(around.table(), gains, len(self.data.taxa))[0])
         )
 
     def fused(self, around: Neighbourhood) -> Fit | None:

@@ -169,7 +169,6 @@ class BatchRow(Hypothesis):
     tied_with: Sequence[str] = ()
     topology: str | None = None
     model: str | None = None
-    model_selection: str | None = None
     gene_note: str = ""
     error: str = ""
 

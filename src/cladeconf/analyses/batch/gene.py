@@ -125,7 +125,7 @@ class Study:
             outcome = study._with(site_order=None)._test_trees(source, taxa)
         remarks = " ".join(dict.fromkeys(notes + outcome.pop("notes", [])))
         outcome["common"] = {"n_taxa": len(taxa), "n_sites": n_sites, "gene_note": remarks}
-        outcome["common"] |= {"model": None} | outcome.pop("of_model", {})
+        outcome["common"]["model"] = outcome.pop("model", None)
         return outcome | {"seen": list(filter(taxa.spelling, self.names))}
 
     def _of_likelihoods(self, file: str) -> Outcome:
@@ -267,9 +267,8 @@ def _untestable(name: str | None, why: str, tied: Sequence[str] = ()) -> dict[st
 
 
 def _remarks(results: Collection[Result]) -> Outcome:
-    settings = next((result.settings for result in results), {})
-    model = {name: settings[name] for name in ("model", "model_selection") if name in settings}
-    return {"of_model": model, "notes": [note for result in results for note in result.notes]}
+    model = next((result.settings["model"] for result in results), None)
+    return {"model": model, "notes": [note for result in results for note in result.notes]}
 
 
 def _best_trees(result: TopologyResult) -> set[str]:

@@ -20,7 +20,7 @@ from cladeconf.analyses.inputs.trees import check_tree_count, read_one_tree
 from cladeconf.analyses.running import Checkpoints, running
 from cladeconf.analyses.support import SupportSettings, checked_method
 from cladeconf.analyses.test.settings import TopologySettings
-from cladeconf.builders.registry import METHODS, MethodName
+from cladeconf.builders.registry import MethodName
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.execution.checkpoint import FILE_NAME, Checkpoint, Folder
@@ -144,7 +144,7 @@ def batch(
             site_order=site_order,
         )
     else:
-        name, kind, chosen = checked_method(method or next(iter(METHODS)), bootstrap, measures)
+        name, kind, chosen = checked_method(method, model, bootstrap, measures)
         plan = Plan(chosen, replicates, scales, fit, acceleration)
         settings = SupportSettings(plan, name, kind, model, data_type)
         given = [] if tree is None else [read_one_tree("tree", tree)]

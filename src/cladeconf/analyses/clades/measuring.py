@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,10 +13,21 @@ from cladeconf.arrays import Bools, Floats
 from cladeconf.builders.base import Fitted
 from cladeconf.builders.clades import CladeProblem, RootedClades
 from cladeconf.caveats import Caveat
-from cladeconf.confidence.estimates import UPPER, Estimates, mean_share, proportion
+from cladeconf.confidence.estimates import ESTIMATE, UPPER, Estimates, mean_share, proportion
+from cladeconf.confidence.searched import corrected
 from cladeconf.data.forest import CladeIndex, Forest
 from cladeconf.execution.runner import Runner
 from cladeconf.resampling.problem import Sampler
+
+SHORT_CUT_ERROR = 0.03
+
+
+class Replicates(NamedTuple):
+    """The trees that were built in full at scale 1: their splits' counts, and any kept ones."""
+
+    counts: dict[int, float]
+    size: int
+    forests: list[Forest]
 
 
 @dataclass(frozen=True)
@@ -33,8 +44,8 @@ class Measured:
     estimates: dict[str, Estimates]
     counts: dict[int, float]
     size: int
+    replicates: Replicates
     notes: list[str]
-    forests: list[Forest]
     diagnostics: dict[str, Any]
     corrections: Floats
     wrong_side: Bools
@@ -56,36 +67,64 @@ def measure_clades(
 ) -> Measured:
     """Compute the planned measures."""
     index = CladeIndex(len(clades.taxa), clades.hypotheses, rooted=not clades.as_splits)
-    transfer, replicator = "tbe" in plan.measures, fitted.replicator
+    transfer, replicator, searches = "tbe" in plan.measures, fitted.replicator, fitted.searches
     problem = CladeProblem(
         replicator, sampler, index, transfer=transfer, rooted=rooted, keep_forests=keep_forests
     )
     inside = index.count(index.find(index.keys(Forest.of([fitted.tree], clades.taxa)))) > 0
-    bootstrap = Bootstrap(problem, inside, plan, runner)
-    plain, found = bootstrap.plain, bootstrap.estimates()
+    bare = CladeProblem(replicator, sampler, index)
+    bootstrap = Bootstrap(bare if searches else problem, inside, plan, runner)
+    found = bootstrap.estimates()
+    trees = problem.tally_forest(searches.trees, 1) if searches else bootstrap.plain
+    of_trees = dict(zip(clades.hypotheses, trees.hits.tolist(), strict=True))
+    of_trees |= cast(dict[int, float], trees.found)
+    size, counts = bootstrap.plain.size, of_trees
+    if clades.hypotheses and searches:
+        found = _by_searches(found, searches.bp(clades.hypotheses), bootstrap)
+        bp = np.where(found["bp"].status == ESTIMATE, found["bp"].value, trees.hits / trees.size)
+        counts = {split: count * size / trees.size for split, count in of_trees.items()}
+        counts |= zip(clades.hypotheses, (bp * size).tolist(), strict=True)
+    elif clades.hypotheses and plan.multiscale and "si" not in found:
+        found["si"] = bootstrap.fit.si(inside, plan.au_terms)
     if transfer:
-        found["tbe"] = mean_share(plain.sums["tbe"], plain.sums["tbe_squares"], plain.size, 1)
-    for name in fitted.measures.keys() & plan.measures:
-        found[name] = fitted.measures[name](clades.hypotheses)
+        found["tbe"] = mean_share(trees.sums["tbe"], trees.sums["tbe_squares"], trees.size, 1)
+    for name in fitted.measures.keys() & plan.measures if clades.hypotheses else ():
+        found[name] = fitted.measures[name](clades.hypotheses, plan.size, runner)
     estimates = {name: clades.for_groups(found[name]) for name in plan.measures}
     if rooted:
-        estimates["rooted_bp"] = proportion(plain.sums["rooted"], plain.size)
-    counts = dict(zip(clades.hypotheses, plain.hits.tolist(), strict=True))
-    counts |= cast(dict[int, float], plain.found)
+        estimates["rooted_bp"] = proportion(trees.sums["rooted"], trees.size)
     events = dict(bootstrap.events)
     notes = [
-        replicator.event_note(kind, plain.events[kind], events[kind]) for kind in sorted(events)
+        replicator.event_note(kind, trees.events[kind], events[kind]) for kind in sorted(events)
     ]
-    diagnostics = bootstrap.diagnostics(clades.places) | {"events": events}
-    fit = _of_fit(bootstrap, clades)
-    return Measured(estimates, counts, plain.size, notes, plain.kept, diagnostics, *fit)
+    corrections, wrong_side = np.zeros(len(clades.groups)), np.zeros(len(clades.groups), dtype=bool)
+    if clades.hypotheses and "si" in found:
+        si, shares = (
+            clades.for_groups(found["si"]),
+            [counts.get(clades.key(g), 0) / size for g in clades.groups],
+        )
+        corrections = np.where(si.status == UPPER, 0, np.nan_to_num(si.value - shares))
+        wrong_side = si.caveats.get(Caveat.WRONG_SIDE, wrong_side)
+    return Measured(
+        estimates,
+        counts,
+        size,
+        Replicates(of_trees, trees.size, trees.kept),
+        notes,
+        bootstrap.diagnostics(clades.places) | {"events": events},
+        corrections,
+        wrong_side,
+    )
 
 
-def _of_fit(bootstrap: Bootstrap, clades: ReportedClades) -> tuple[Floats, Bools]:
-    nowhere = np.zeros(len(clades.groups), dtype=bool)
-    if not (bootstrap.plan.multiscale and clades.hypotheses):
-        return np.zeros(len(nowhere)), nowhere
-    si = clades.for_groups(bootstrap.fit.si(bootstrap.inside, bootstrap.plan.au_terms))
-    bp = bootstrap.plain.hits[clades.places] / bootstrap.plain.size
-    corrections = np.where(si.status == UPPER, 0, np.nan_to_num(si.value - bp))
-    return corrections, si.caveats.get(Caveat.WRONG_SIDE, nowhere)
+def _by_searches(
+    found: dict[str, Estimates], bp: Estimates, bootstrap: Bootstrap
+) -> dict[str, Estimates]:
+    """Correct a short cut's measures. Those that cannot be are withheld where it is wrong."""
+    own = bootstrap.plain.hits / bootstrap.plain.size
+    is_off = np.abs(own - bp.value) > SHORT_CUT_ERROR + 2 * bp.se
+    missing = Estimates.missing(len(bp), Caveat.UNCONFIRMED)
+    found = {name: estimates.replaced(is_off, missing) for name, estimates in found.items()}
+    if bootstrap.plan.multiscale:
+        found |= corrected(bp, own, bootstrap.fit, bootstrap.inside)
+    return found | {"bp": bp}

@@ -1,7 +1,7 @@
 """Finds the branches of a distance or likelihood tree that stand for hardly any change.
 
 Such a branch can be in every replicate: correcting the distances leaves the same sliver of it in
-each, and RELL never fits its length again. Leaving out one site then shows nothing.
+each. Leaving out one site then shows nothing.
 """
 
 from collections import defaultdict

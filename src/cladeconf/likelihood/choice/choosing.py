@@ -12,7 +12,7 @@ from cladeconf.data.substitution import Substitution
 from cladeconf.errors import InputError, name_some
 from cladeconf.execution.runner import Mapper, Runner
 from cladeconf.execution.stages import Stage
-from cladeconf.formats.substitution import data_type_of
+from cladeconf.formats.substitution import AUTOMATIC, data_type_of
 from cladeconf.formats.text import located
 from cladeconf.likelihood.alignment import Estimate, Fit, ModelledAlignment
 from cladeconf.likelihood.choice.candidates import Candidates, usual_model
@@ -25,7 +25,6 @@ from cladeconf.likelihood.model_fitting import Fitter
 from cladeconf.likelihood.search import Search
 
 _PARAMETERS = re.compile(r"\{[^}]*\}")
-_AUTOMATIC = re.compile(r"\s*(auto|MFP)\s*(\+\s*MERGE\s*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Chooser:
         candidates: Sequence[str] = (),
     ) -> None:
         self.pieces, self.names = list(pieces), candidates
-        automatic = _AUTOMATIC.fullmatch(str(model))
+        automatic = AUTOMATIC.fullmatch(str(model))
         self.merge = merge or bool(automatic and automatic[2])
         if self.merge and not pieces[0].genes:
             raise InputError("merge: there are no genes to merge; give a file with --partitions.")
@@ -98,6 +97,14 @@ class Chooser:
             return None
         with located(f"the partition file, gene {piece.name} (--model replaces its models)"):
             return piece.parse(piece.named)
+
+    def rough_model(self) -> ModelledAlignment:
+        """Return the data under the models that are given, or else the usual ones."""
+        models = [
+            _stand_in(piece, model) if model is None or model.by_site else model
+            for piece, model in zip(self.pieces, self.given, strict=True)
+        ]
+        return _modelled(self.pieces, models)
 
     def run(self, runner: Runner, tree: frozenset[int] | None = None) -> Choice:
         """Choose on a quick tree, or on one that is given."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cladeconf.builders.registry import METHODS
 from cladeconf.caveats import Caveat
 from cladeconf.errors import name_some
-from cladeconf.formats.substitution import split_models
+from cladeconf.formats.substitution import AUTOMATIC, split_models
 from cladeconf.measures import MEASURES, heading
 from cladeconf.present.report.model_papers import MODEL_PAPERS, cited
 from cladeconf.present.report.papers import PAPERS
@@ -149,7 +149,14 @@ def _support(result: Result) -> Iterator[str]:
             if details.get(f"{name}_index") is not None
         )
         yield f"Its length was {result.score:,.0f} steps{indices}."
-    if settings.get("bootstrap") == "rell":
+    if searches := settings.get("searches"):
+        yield (
+            f"A tree was searched for on each of {searches:,} bootstrap replicates, under the "
+            f"fitted model. Further replicates chose among the trees found by {RELL}; they served "
+            "as a control variate for the bootstrap proportions, and gave the slopes of the "
+            "scaling laws."
+        )
+    elif settings.get("bootstrap") == "rell":
         yield (
             f"The bootstrap was approximated by {RELL} of candidate trees, without a new search "
             "for each replicate."
@@ -217,7 +224,12 @@ def _batch(result: Result) -> Iterator[str]:
         )
         if names:
             yield f"The genes had {_named(', '.join(names))}."
-        if any(row.get("model_selection") for row in result.table("genes")):
+        # Release 0.1.0 had a fixed default.
+        if (
+            names
+            and result.version != "0.1.0"
+            and AUTOMATIC.fullmatch(settings.get("model", "auto"))
+        ):
             yield f"Those that were not named were chosen by {SELECTION['bic']}."
     if test := result.deciding_measure:
         yield (

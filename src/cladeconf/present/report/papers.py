@@ -19,6 +19,8 @@ PAPERS = {
     "specific tree topology. Syst Zool 20:406-416.",
     "Gascuel 1997": "Gascuel O (1997). BIONJ: an improved version of the NJ algorithm based on a "
     "simple model of sequence data. Mol Biol Evol 14:685-695.",
+    "Guindon et al. 2010": "Guindon S et al. (2010). New algorithms and methods to estimate "
+    "maximum-likelihood phylogenies: assessing the performance of PhyML 3.0. Syst Biol 59:307-321.",
     "Hansen 2005": "Hansen PR (2005). A test for superior predictive ability. "
     "J Bus Econ Stat 23:365-380.",
     "Kishino & Hasegawa 1989": "Kishino H, Hasegawa M (1989). Evaluation of the maximum likelihood "

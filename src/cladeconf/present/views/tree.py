@@ -21,6 +21,7 @@ from cladeconf.wording import count_of
 STRONG = 0.95
 MAX_NAMES = 8
 MAX_RIVALS = 10
+# Of results from release 0.1.0, which had no searches.
 RELL = (
     "The supports are an approximation (RELL): each replicate chooses among the trees around the "
     "best one, without fitting them again. --bootstrap full searches on every replicate."
@@ -49,7 +50,10 @@ class _TreeView(View[Shown]):
         """Return the columns of the measures. Those of named clades alone are blank for others."""
         result = self.result
         for_all, any_named = result.measures_shown(), any(map(result.is_named, result.clades))
-        columns = measure_columns(result.measures if any_named else for_all, with_se=("au", "si"))
+        columns = measure_columns(
+            result.measures if any_named else for_all,
+            with_se=("au", "si", *["bp"] * ("searches" in self.settings)),
+        )
         return [c if c.measure in for_all else self._for_named(c) for c in columns]
 
     def _for_named(self, column: Column) -> Column:
@@ -94,9 +98,13 @@ class _TreeView(View[Shown]):
         if n_loose := sum(v.status == "lower" and not v.reaches(STRONG) for v in values):
             reading.append(
                 f"For {count_of(n_loose, noun)}, SI is only a lower bound that falls short of "
-                f"{STRONG:.0%}, which more --replicates may raise."
+                f"{STRONG:.0%}, which more {self._more} may raise."
             )
         return reading + self._of_named()
+
+    @property
+    def _more(self) -> str:
+        return "--searches" if self.settings.get("searches") else "--replicates"
 
     def _of_named(self) -> list[str]:
         named = [row for row in self.result.clades if row.requested]
@@ -129,9 +137,17 @@ class SupportView(_TreeView[SupportResult]):
             f"{whose} {method.title} ({model_words(settings)}), from "
             f"{data['n_items']:,} taxa and {data['n_units']:,} sites.{self._fit()}",
             self.resampled(SCHEME_WORDS[settings["resample"]]),
-            *([RELL] if settings.get("bootstrap") == "rell" else []),
+            *self._short_cut(),
             "A value near 1 supports the clade. se: Monte Carlo error.",
         ]
+
+    def _short_cut(self) -> list[str]:
+        if searches := self.settings.get("searches"):
+            return [
+                f"BP is that of searches on {searches:,} further resamples. The replicates, which "
+                "only choose among the trees found (RELL), refine it and give its correction."
+            ]
+        return [RELL] if self.settings.get("bootstrap") == "rell" else []
 
     def _fit(self) -> str:
         score, details = self.result.score, self.result.details
