@@ -10,6 +10,7 @@ SUITES = (
     "cluster",
     "search",
     "models",
+    "ufboot",
     "likelihood",
     "parsimony",
     "figures",

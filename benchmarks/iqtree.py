@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.timing import peer, processor, usage_of
+from cladeconf.formats.trees import read_trees
 
 KEPT = Path(__file__).parents[1] / "build" / "iqtree-runs"
 
@@ -30,6 +31,17 @@ class Run:
     @property
     def lnl(self):
         return float(re.search(r"Log-likelihood of the tree: (\S+)", self.text("iqtree"))[1])
+
+    def supports(self, taxa):
+        """Return the length and the support of each split of its tree."""
+        text = self.text("treefile")
+        [tree], inner = read_trees(text), slice(len(taxa), -1)
+        # A node's bracket closes after those of its children, which is the order of the nodes.
+        labels = re.findall(r"\)([\d.]*):", text)
+        nodes = zip(taxa.groups_below(tree)[inner], tree.lengths[inner], labels, strict=True)
+        return {
+            taxa.split(group): (length, float(label or 0) / 100) for group, length, label in nodes
+        }
 
 
 def find_iqtree():

@@ -36,14 +36,6 @@ def run(scratch):
     for name, model, raxml_model in CASES:
         if not (path := real_file(f"alignments/{name}")):
             continue
-        support = (CLADECONF, "support", path, "--method", "ml", "--model", model, "--seed", 1)
-        run_command(*support, "--measures", "bp", "--replicates", 100)
-        if iqtree:
-            one, ufboot = (
-                time_command(*support, "--threads", 1),
-                run_iqtree(iqtree, path, model, "-B", 1000),
-            )
-            report_ratio(f"{name}, default supports, command", one, ufboot.seconds, 2)
         few, whole, on_two = (
             time_support(path, threads, model=model, bootstrap="full", replicates=replicates)
             for threads, replicates in ((1, 100), (1, 200), (2, 200))

@@ -55,7 +55,7 @@ def merge(iqtree, path, partitions):
 
 def select(iqtree, case):
     """Compare the two choices on ModelFinder's own tree. Return the ratio of the times."""
-    theirs = run_iqtree(iqtree, case.path, "MF", *case.peer_options)
+    theirs = case.run(iqtree, "MF")
     seconds, result = timed(case.path)
     ours, their_model = (
         result.models[0].model,

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from benchmarks import wide
-from benchmarks.iqtree import find_iqtree, run_iqtree
+from benchmarks.iqtree import find_iqtree
 from benchmarks.timing import report_ratio
 from cladeconf.analyses.running import running
 from cladeconf.formats.alignments import read_alignment
@@ -21,7 +21,7 @@ def run(_):
     for case in wide.cases() if iqtree else ():
         if not ratios:
             search(case, 1, 1)  # Compiles.
-        theirs = run_iqtree(iqtree, case.path, case.model, *case.peer_options)
+        theirs = case.run(iqtree, case.model)
         seconds, lnls = zip(
             *(wide.cpu_seconds(search, case, seed, 1) for seed in SEEDS), strict=True
         )

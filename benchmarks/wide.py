@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.iqtree import KEPT, run_iqtree
 from benchmarks.timing import real_file, report_limit
 
 DNA = (
@@ -29,7 +30,16 @@ PROTEIN = (
 class Case(NamedTuple):
     path: object
     model: str
-    peer_options: tuple
+    kind: str
+
+    def run(self, iqtree, model, *options):
+        """Run IQ-TREE on it."""
+        path = self.path
+        if path.name == "prot140.phy":  # IQ-TREE refuses the names that follow the last sequence.
+            KEPT.mkdir(parents=True, exist_ok=True)
+            path = KEPT / path.name
+            path.write_text(self.path.read_text().partition("Seq141")[0])
+        return run_iqtree(iqtree, path, model, *options, "-st", self.kind)
 
 
 def cases():
@@ -38,7 +48,7 @@ def cases():
     for names, model, kind in ((DNA, "GTR+F+G4", "DNA"), (PROTEIN, "LG+G4", "AA")):
         for name in names:
             if any(word in name for word in wanted) and (path := real_file(name)):
-                yield Case(path, model, ("-st", kind))
+                yield Case(path, model, kind)
 
 
 def cpu_seconds(function, *arguments, **options):

@@ -12,6 +12,7 @@ SUITES = (
     "trees",
     "clades",
     "clusters",
+    "supports",
     "likelihood",
     "parsimony",
     "black_box",

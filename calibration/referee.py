@@ -47,15 +47,17 @@ def present(data, fit):
 
 
 def refereed(case):
-    """Return the replicates of an alignment."""
+    """Return the replicates of an alignment. A run that was stopped goes on where it was."""
     kept = KEPT / f"{case.path.name}.pickle"
-    if not kept.exists():
-        rng, counts, found = stream(case.path.name), modelled(case).counts, []
-        for number in range(REPLICATES):
-            weights = rng.multinomial(int(counts.sum()), counts / counts.sum())
-            data = modelled(case, weights)
-            best = Search(data).run(Runner(number)).best
-            found.append(Refereed(weights, present(data, best), best.lnl))
-        KEPT.mkdir(parents=True, exist_ok=True)
+    found = pickle.loads(kept.read_bytes()) if kept.exists() else []
+    counts = modelled(case).counts
+    resamples = stream(case.path.name).multinomial(
+        int(counts.sum()), counts / counts.sum(), REPLICATES
+    )
+    KEPT.mkdir(parents=True, exist_ok=True)
+    for number in range(len(found), REPLICATES):
+        data = modelled(case, resamples[number])
+        best = Search(data).run(Runner(number)).best
+        found.append(Refereed(resamples[number], present(data, best), best.lnl))
         kept.write_bytes(pickle.dumps(found))
-    return pickle.loads(kept.read_bytes())
+    return found

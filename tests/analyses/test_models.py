@@ -153,6 +153,10 @@ SETS = "#nexus\nbegin sets; charset a = 1-900 1801-2700; charset b = 901-1800 27
         ),
         (SETS + "charpartition genes = rev: a, gag: b; end;", ["HKY{", "K80{"]),
         (
+            SETS + "charpartition gag = rev: 1-900 1801-2700, tim: 901-1800 2701-3600; end;",
+            ["HKY{", "K80{"],
+        ),
+        (
             "HKY{1/6}+FE+G4m{0.5}, a = 1-900, 1801-2700\nDNA, b = 901-1800, 2701-3600",
             ["HKY{6}+FQ+G4{0.5}", "K80{"],
         ),
@@ -245,6 +249,23 @@ def test_a_mixed_matrix_is_a_partitioned_analysis(tmp_path):
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         select_model(evolved(HKY, 100), **options)
+
+
+@pytest.mark.parametrize(
+    "text", ["DNA, a = 1-50\nLG, b = 51-250", "charset a = DNA, 1-50; charset b = AA, 51-250;"]
+)
+def test_dna_among_proteins_is_not_taken_for_protein(tmp_path, text):
+    (tmp_path / "parts").write_text(text)
+    with pytest.raises(InputError, match=r"several types \(dna, protein\).*mixed"):
+        select_model(joined(evolved("JC", 50), evolved("LG", 200)), partitions=tmp_path / "parts")
+
+
+def test_one_ambiguous_site_that_rules_out_asc_is_named():
+    sequences = evolved("JC+ASC", 300)
+    assert not select_model(sequences, candidates="JC", seed=1).notes
+    stray = dict(zip(sequences, "RAAAAAAA", strict=True))
+    [note] = select_model(joined(sequences, stray), candidates="JC", seed=1).notes
+    assert "(1 in all)" in note
 
 
 def test_a_mixture_that_will_not_fit_is_refused_at_once(monkeypatch):

@@ -99,6 +99,11 @@ def test_genes_count_the_original_sites(write):
             "charset a = 1-4; charset b = 5-9; charpartition p = HKY{2}:a, JC+I:b;",
             ["HKY{2}", "JC+I"],
         ),
+        (
+            "charset a = 1-4; charset b = 5-9; charpartition p = MIX{LG4M1:1:1,LG4M2:1:1}*G4{0.5}: "
+            "a{1.2}, MIX{WAG+F+F:1:0.3,WAG+FC10pi1:1:0.7}+G4{2}: b{3};",
+            ["LG4M+G4{0.5}", "WAG+C10{0.3,0.7}+F+G4{2}"],
+        ),
         ("charset a = 1-4; charset b = 5-9; charpartition p = tim:a, 2:b;", [None, None]),
     ],
 )

@@ -131,10 +131,8 @@ def _select(source: Any, settings: ModelSettings, runner: Runner) -> ModelsResul
         parts=parts,
         tree=format_newick(tree),
         scheme=_scheme(choice, parts, data.kept) if parts else None,
-        notes=notes + choice.data.notes(best) + data.reading_notes,
-        diagnostics={
-            "n_candidates": max(Candidates.of(p, settings.candidates).n_models for p in pieces)
-        },
+        notes=notes + choice.data.notes(best) + chooser.notes + data.reading_notes,
+        diagnostics={"n_candidates": max(Candidates.of(p, chooser.names).n_models for p in pieces)},
     )
 
 
@@ -186,4 +184,9 @@ def _part_rows(choice: Choice, lnls: Any) -> list[PartRow]:
 def _scheme(choice: Choice, parts: list[PartRow], kept: Bools) -> str:
     part_of_site = np.full(len(kept), -1)
     part_of_site[kept] = choice.data.part_of_pattern[choice.data.alignment.pattern_of_site]
-    return format_scheme([row.genes for row in parts], [row.model for row in parts], part_of_site)
+    # IQ-TREE has another name for MK on two states.
+    names = [
+        row.model.replace("MK", "JC2") if model.n_states == 2 else row.model
+        for row, model in zip(parts, choice.data.models, strict=True)
+    ]
+    return format_scheme([row.genes for row in parts], names, part_of_site)

@@ -14,7 +14,7 @@ from cladeconf.confidence.estimates import Estimates
 from cladeconf.confidence.searched import Searches
 from cladeconf.data.forest import Forest
 from cladeconf.data.splits import TaxonSet
-from cladeconf.data.topology import to_forest_row, to_slots, to_tree
+from cladeconf.data.topology import to_tree
 from cladeconf.data.tree import Tree
 from cladeconf.execution.runner import Runner
 from cladeconf.execution.stages import Stage
@@ -25,8 +25,8 @@ from cladeconf.likelihood.choice.parts import pieces_of
 from cladeconf.likelihood.memory import for_searches, searching_bytes
 from cladeconf.likelihood.model_fitting import Fitter
 from cladeconf.likelihood.neighbourhood import Neighbourhood
-from cladeconf.likelihood.rell import LARGEST_SCALE, Rell, explore, extend
-from cladeconf.likelihood.replicates import search_batch
+from cladeconf.likelihood.rell import LARGEST_SCALE, Rell, explore
+from cladeconf.likelihood.replicates import forest_of, needed_shakes, search_batch
 from cladeconf.likelihood.search import FINE, PASSES_PER_CLIMB, Found, Search
 from cladeconf.likelihood.ties import undecided_splits, walk_plateaus
 from cladeconf.resampling.schemes import Scheme
@@ -62,13 +62,14 @@ class LikelihoodTrees(Builder):
         data, search = choice.data, Search(choice.data)
         runner = for_searches(data, runner)
         found = search.run(runner, choice.start)
+        shakes, trials = needed_shakes(search, found.best, self.scheme, runner)
         replicator: Replicator
         if self.is_full:
             around, searches = Neighbourhood(data, found.best), None
             walk_plateaus(around, runner)
-            replicator = SearchedTrees(search, found.best)
+            replicator = SearchedTrees(search, found.best, shakes)
         else:
-            around, searches = self._searched(search, found, wanted, runner)
+            around, searches = self._searched(search, found, wanted, shakes, trials, runner)
             replicator = RellTrees(around, self.scheme)
         self.data, self.best = data, (best := around.centre)
         tree = to_tree(data.taxa, best.branches)
@@ -82,7 +83,8 @@ class LikelihoodTrees(Builder):
             sites_per_length=data.sites_per_length(best),
             measures={"alrt": partial(alrt, data, best, self.scheme)},
             settings=self.chooser.describe(choice)
-            | ({"searches": searches.size} if searches else {}),
+            | ({"searches": searches.size} if searches else {})
+            | {"shakes": shakes},
             searches=searches,
         )
 
@@ -106,13 +108,20 @@ class LikelihoodTrees(Builder):
         fit = Fitter(data).model(resolved.branches, resolved.estimate.values, FINE)
         return alrt(data, fit, self.scheme, splits, size, runner)
 
-    def _batch_ends(self, data: ModelledAlignment) -> list[int]:
-        affordable = max(BUDGET, BUDGET_SECONDS / (PASSES_PER_CLIMB * data.cost))
+    def _batch_ends(self, data: ModelledAlignment, shakes: int) -> list[int]:
+        climbs = max(BUDGET, BUDGET_SECONDS / (PASSES_PER_CLIMB * data.cost))
+        affordable = max(LEAST_SEARCHES, climbs / (1 + shakes))
         ends = [end for end in BATCH_ENDS if end <= (self.n_searches or affordable)]
         return sorted({*ends, self.n_searches}) if self.n_searches else ends
 
     def _searched(
-        self, search: Search, found: Found, wanted: Sequence[int], runner: Runner
+        self,
+        search: Search,
+        found: Found,
+        wanted: Sequence[int],
+        shakes: int,
+        trials: Sequence[frozenset[int]],
+        runner: Runner,
     ) -> tuple[Neighbourhood, Searches]:
         """Search resamples in batches. The trees of each batch are rivals from then on."""
         data, scheme, best = search.data, self.scheme, found.best
@@ -120,15 +129,16 @@ class LikelihoodTrees(Builder):
         splits = [*(split for split in best.branches if not data.taxa.is_trivial(split)), *absent]
         seeds = [
             *(fit.topology for fit in found.optima),
+            *trials,
             *runner.map(Stage.NEARBY, partial(search.nearby, best, scheme), WIDER_SCALES),
             *runner.map(Stage.CLADES, partial(_holding, data, best), absent),
         ]
         around, searches = Neighbourhood(data, best), Searches(len(data.taxa), [])
-        explore(around, seeds, scheme, runner.within(Stage.RIVALS), X[0])
-        for number, end in enumerate(self._batch_ends(data), start=1):
+        explore(around, seeds, scheme, runner.within(Stage.RIVALS), rounds=0)
+        for number, end in enumerate(self._batch_ends(data, shakes), start=1):
             own = runner.within(Stage.BATCH, number)
             batch, trees = search_batch(
-                search, Rell(around, scheme), scheme, end - searches.size, own
+                search, Rell(around, scheme), scheme, end - searches.size, shakes, own
             )
             searches = replace(searches, batches=[*searches.batches, batch])
             around.add_trees(trees, own)
@@ -139,36 +149,25 @@ class LikelihoodTrees(Builder):
                 and searches.bp(splits).se.max() < SMALL_ERROR
             ):
                 break
-        if X[1]:
-            extend(around, [], scheme, runner.within(Stage.RIVALS, 99), X[1])
         passes = count(1)
         while better := search.fused(around):
             around = Neighbourhood(data, better)
-            explore(around, seeds, scheme, runner.within(Stage.RIVALS, next(passes)), X[0])
+            explore(around, seeds, scheme, runner.within(Stage.RIVALS, next(passes)), rounds=0)
         return around, searches
-
-
-X = [0, 0]
 
 
 class SearchedTrees(Replicator):
     """Searches each resample anew, which is Felsenstein's (1985) procedure."""
 
-    def __init__(self, search: Search, best: Fit) -> None:
-        self.search, self.best, self.data = search, best, search.data
-        self.cost, self.memory = 2 * PASSES_PER_CLIMB * self.data.cost, searching_bytes(self.data)
+    def __init__(self, search: Search, best: Fit, shakes: int) -> None:
+        self.search, self.best, self.shakes = search, best, shakes
+        self.cost = (2 + shakes) * PASSES_PER_CLIMB * search.data.cost
+        self.memory = searching_bytes(search.data)
         self.batch_size = int(np.clip(BATCH_SECONDS / self.cost, 1, 16))
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
-        n = len(self.data.taxa)
-        shape = (len(weights), 2 * n - 2)
-        parents, lengths = np.empty(shape, dtype=np.int32), np.zeros(shape)
-        for row, resample in enumerate(weights):
-            fit = self.search.replicate(rng, self.best, resample)
-            back, splits = to_slots(self.data.taxa, fit.branches)
-            by_slot = np.array([fit.branches[split] for split in splits])
-            to_forest_row(back, by_slot, parents[row], lengths[row])
-        return self.data.forest(parents, lengths)
+        trees = [self.search.replicate(rng, self.best, each, self.shakes) for each in weights]
+        return forest_of(self.search.data, trees)
 
 
 class RellTrees(AdditiveReplicator):

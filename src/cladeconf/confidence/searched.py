@@ -91,7 +91,8 @@ def corrected(
     sign = np.where(inside, 1, -1)
 
     def trust(level: Floats) -> Floats:
-        return 1 / (1 + ((level - own_level) / HALF_TRUSTED) ** 2 + (tangent.se / HALF_KNOWN) ** 2)
+        doubt: Floats = ((level - own_level) / HALF_TRUSTED) ** 2 + (tangent.se / HALF_KNOWN) ** 2
+        return 1 / (1 + doubt)
 
     def au(level: Floats, error: Floats | float) -> Floats:
         tail: Floats = special.ndtr(-level - 2 * (trust(level) * own_bend + error))
@@ -100,7 +101,8 @@ def corrected(
     def si(level: Floats, error: Floats | float) -> Floats:
         bend = trust(level) * own_bend + error
         ratio = np.exp(special.log_ndtr(sign * (level + 2 * bend)) - special.log_ndtr(sign * bend))
-        return np.where(inside, 1 - ratio, ratio)
+        value: Floats = np.where(inside, 1 - ratio, ratio)
+        return value
 
     hollow = np.maximum(sign * own_bend, 0)
     by_rivals = np.linalg.norm(

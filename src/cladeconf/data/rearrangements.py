@@ -43,10 +43,13 @@ def _components(removed: Collection[int], added: Collection[int]) -> Iterator[Mo
 
 
 class Rearrangements:
-    """The moves of a tree. Each split is also the clade below a node, with leaf 0 as the root."""
+    """The moves of a tree. Each split is also the clade below a node, with leaf 0 as the root.
 
-    def __init__(self, taxa: TaxonSet, branches: Branches) -> None:
-        self.taxa, self.branches = taxa, branches
+    A branch that a move adds has its length in ``others``, or else that of those it removes.
+    """
+
+    def __init__(self, taxa: TaxonSet, branches: Branches, others: Branches | None = None) -> None:
+        self.taxa, self.branches = taxa, {**(others or {}), **branches}
         self.back, splits = to_slots(taxa, branches)
         self.lengths = np.array([branches[split] for split in splits])
         self.slot = {splits[slot]: slot for slot in walk(self.back).tolist()}
@@ -73,7 +76,7 @@ class Rearrangements:
         children = {}
         for clade in [*sorted(move.added), region[-1]]:
             children[clade] = tuple(child for child in loose if child & clade)
-            loose = [child for child in loose if not child & clade] + [clade]
+            loose = [clade, *(child for child in loose if not child & clade)]
         return children
 
     def interchanges(self, move: Move | None = None) -> list[Move]:

@@ -27,6 +27,7 @@ class Stage(Enum):
     STARTS = "starts"
     OTHER_STARTS = "other starts"
     ROUND = "round"
+    TRIALS = "trial searches"
     NEARBY = "replicate searches"
     RIVALS = "rival trees"
     PILOT = "pilot"

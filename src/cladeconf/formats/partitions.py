@@ -10,7 +10,7 @@ import numpy as np
 from cladeconf.arrays import Bools, Ints
 from cladeconf.data.genes import Genes
 from cladeconf.errors import InputError, name_some
-from cladeconf.formats.model_labels import models_in
+from cladeconf.formats.model_labels import models_in, type_in
 from cladeconf.formats.nexus import Command, Statement, read_commands, read_statements
 from cladeconf.formats.site_sets import Definition, SiteSets, definition_in
 from cladeconf.formats.substitution import OUTER_COMMA
@@ -19,22 +19,23 @@ from cladeconf.formats.text import FilePath, excerpt, located, open_text
 _NEXUS_LINE = re.compile(r"\s*(#nexus|begin\s+\w+\s*;|charset\s)", re.IGNORECASE)
 # IQ-TREE lets a charset start with an alignment file and a data type.
 _FILE_AND_TYPE = re.compile(
-    r"\s*+(?:([^:]+):)?\s*+(?:(?:DNA|AA|BIN|MORPH|(?:CODON|NT2AA)\d*)\s*,)?", re.IGNORECASE
+    r"\s*+(?:([^:]+):)?\s*+(?:(DNA|AA|BIN|MORPH|(?:CODON|NT2AA)\d*)\s*,)?", re.IGNORECASE
 )
 _PARAMETERS = re.compile(r"\{[^{}]*\}")
 
 
 class PartitionFile(NamedTuple):
-    """The genes, any model named for each, and the line of any command that excludes sites."""
+    """The genes, any model for each, the types declared, and the line of any excluding command."""
 
     partitions: Genes
     models: list[str | None]
+    data_types: set[str]
     excluding_line: int
 
 
 def read_partitions(path: FilePath, n_sites: int) -> Genes:
     """Read genes that hold each of ``n_sites`` sites once, in the order they are defined."""
-    partitions, _, excluding_line = read_partition_file(path, np.ones(n_sites, dtype=bool))
+    partitions, *_, excluding_line = read_partition_file(path, np.ones(n_sites, dtype=bool))
     if excluding_line:
         raise InputError(
             f"{path}: line {excluding_line} excludes sites, so it is unclear which sites the "
@@ -49,11 +50,14 @@ def read_partition_file(path: FilePath, kept: Bools) -> PartitionFile:
         sets = SiteSets(len(kept))
         labelled, commands = _labelled_genes(list(text), sets)
         genes = _assign([gene for _, gene in labelled], sets, kept)
-        models = models_in([label for label, _ in labelled], is_nexus=bool(commands))
+        labels = [label for label, _ in labelled]
+        models = models_in(labels, [gene.name for _, gene in labelled], is_nexus=bool(commands))
+        types = {*map(type_in, labels, models), *(type_in(word, None) for word in _types(commands))}
         by_name = {gene.name: model for (_, gene), model in zip(labelled, models, strict=True)}
         return PartitionFile(
             genes,
             [by_name[name] for name in genes.names],
+            set(filter(None, types)),
             next((command.rest.line for command in commands if _excludes(command)), 0),
         )
 
@@ -83,6 +87,14 @@ def _labelled_genes(
             "RAxML's lines ('DNA, gene1 = 1-500')."
         )
     return labelled, commands
+
+
+def _types(commands: list[Command]) -> Iterator[str]:
+    """Yield the words by which charsets declare their type of data."""
+    for command in commands:
+        prefix = _FILE_AND_TYPE.match(command.rest.text.partition("=")[2])
+        if command.name == "charset" and prefix and prefix[2]:
+            yield prefix[2]
 
 
 def _excludes(command: Command) -> bool:

@@ -49,10 +49,11 @@ def split_models(text: str) -> list[str]:
 def matrix_file(text: object) -> str | None:
     """Return the file of rates that a model names, if it names one."""
     name, _ = split_model(str(text or ""))[0]
-    return name if not _named_type(name) and os.path.isfile(name) else None  # noqa: PTH113 (Path raises on long text)
+    return name if not named_type(name) and os.path.isfile(name) else None  # noqa: PTH113 (Path raises on long text)
 
 
-def _named_type(name: str) -> str | None:
+def named_type(name: str) -> str | None:
+    """Return the type of data that a matrix is for, if there is one of this name."""
     if _RATE_CODE.fullmatch(name):
         return "dna"
     return "discrete" if _MULTISTATE.fullmatch(name) else KNOWN.get(model_key(name), (0, None))[1]
@@ -60,7 +61,7 @@ def _named_type(name: str) -> str | None:
 
 def data_type_of(text: str) -> str | None:
     """Return the type of data that a model is for, if its name tells."""
-    return "protein" if matrix_file(text) else _named_type(split_model(text)[0][0])
+    return "protein" if matrix_file(text) else named_type(split_model(text)[0][0])
 
 
 def parse_model(text: str, data_type: str, n_states: int = 2) -> Substitution:
@@ -99,6 +100,11 @@ def _check_matrix(name: str, text: str, data_type: str) -> None:
         raise InputError(
             f"model: {excerpt(name, 80)} is {other}, and those are not provided. "
             + model_names.ELSEWHERE
+        )
+    if name == "MIX":
+        raise InputError(
+            "model: of the mixtures that IQ-TREE spells out as MIX{...}, only LG4M, LG4X and C10 "
+            "to C60 are read. Give the model by its name, as the run's .best_scheme.nex does."
         )
     if kind is None:
         near = model_names.nearest(name, choices)
@@ -213,7 +219,9 @@ def _with_categories(model: Substitution, kind: str, count: int, text: str | Non
     if kind == "G":
         shape = _numbers("+G", text, 1, least=0.01)
         return replace(model, n_categories=count, shape=shape[0] if shape else None)
-    pairs = _numbers(f"+R{count}", text and text.replace("}{", ","), 2 * count, least=1e-12)
+    pairs = _numbers(
+        f"+R{count}", text and text.replace("}{", ","), 2 * count, least=1e-12, most=1e8
+    )
     if pairs and "}{" in str(text):  # RAxML-NG lists the rates, and then the weights.
         pairs = tuple(x for place in range(count) for x in (pairs[count + place], pairs[place]))
     return replace(model, n_categories=count, free_rates=True, categories=pairs)
@@ -241,9 +249,14 @@ def _completed(model: Substitution, text: str, weights: str | None) -> Substitut
         mixture = replace(
             mixture, weights=(own, *mixture.weights), is_fixed=False, is_published=False
         )
-    given = _numbers(f"+{mixture.name}", weights, len(mixture.weights), least=1e-12, most=1)
+    given = _numbers(f"+{mixture.name}", weights, len(mixture.weights), least=0, most=1)
     if given:
-        mixture = replace(mixture, weights=given, is_fixed=True, is_published=False)
+        mixture = replace(
+            mixture,
+            weights=tuple(max(each, 1e-12) for each in given),
+            is_fixed=True,
+            is_published=False,
+        )
     model = replace(model, mixture=mixture)
     return model if model.n_categories > 1 else _with_suffix(model, "G4", None)
 

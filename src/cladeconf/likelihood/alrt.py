@@ -18,6 +18,8 @@ from cladeconf.resampling.schemes import Scheme
 
 # A lead must exceed a replicate's by this much, as in IQ-TREE, so that a tie gets no support.
 MARGIN = 0.05
+# An NNI's five branches are fitted once each, as in IQ-TREE. More would lower only weak values.
+ROUNDS = 1
 BRANCHES_AT_ONCE = 128
 
 
@@ -31,7 +33,7 @@ def alrt(
 ) -> Estimates:
     """Return how often a branch's lead over its two NNIs exceeds what chance gives among ties."""
     hits = dict.fromkeys((split for split in splits if split in fit.branches), 0)
-    blank, inflation = Neighbourhood(data, fit), 1.0
+    blank, inflation = Neighbourhood(data, fit, ROUNDS), 1.0
     moves = sorted(
         (m for m in blank.tree.interchanges() if m.removed <= hits.keys()),
         key=lambda m: min(m.removed),

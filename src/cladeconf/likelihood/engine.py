@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
+from cladeconf.data.rearrangements import Move, Rearrangements
 from cladeconf.data.topology import Branches, Constraints, to_branches, to_slots, walk
 from cladeconf.likelihood import climbing, lengths
 from cladeconf.likelihood.alignment import Estimate, Fit, ModelledAlignment
@@ -14,6 +15,7 @@ from cladeconf.likelihood.lengths import State
 MOST_ROUNDS = 200
 # How well the lengths are fitted before a climb.
 ROUGH_PER_TAXON, ROUGH_ROUNDS = 0.1, 3
+FUSED_TOLERANCE = 0.1
 
 
 class Engine:
@@ -23,6 +25,7 @@ class Engine:
         self, data: ModelledAlignment, estimate: Estimate, weights: Floats | None = None
     ) -> None:
         self.data, self.estimate, n = data, estimate, len(data.taxa)
+        self.weights = data.counts if weights is None else weights
         self.layout = layout = Layout(data, weights, data.precision)
         layout.set_values(estimate.values)
         n_rows, meetings = 2 * n - 2 + climbing.SPARE_ROWS, layout.meetings(climbing.SPARE_ROWS)
@@ -49,6 +52,28 @@ class Engine:
         """Fit the lengths of some branches, or of all. Return the log-likelihood."""
         slots = walk(self.state.back) if slots is None else slots
         return lengths.smooth(self.partials, self.state, slots, tolerance, rounds)
+
+    def make(self, move: Move, tree: Rearrangements, back: Ints, by_slot: Floats) -> Ints:
+        """Change to a tree after a move. Return the slots in its region, and last the one above.
+
+        The tree is that of the move, or differs from it only in other regions.
+        """
+        back, by_slot = back.copy(), by_slot.copy()
+        slots = [*tree.apply(move, back, by_slot), tree.slot[tree.region(move)[-1]]]
+        self.set_tree(back, by_slot)
+        return np.array(slots, dtype=np.int32)
+
+    def fuse(self, first: Fit, second: Fit) -> Fit:
+        """Change to the better of two trees, with the regions in which the other is better."""
+        best, other = sorted((first, second), key=lambda fit: -fit.lnl)
+        tree = Rearrangements(self.data.taxa, best.branches, other.branches)
+        back, by_slot, lnl = tree.back, tree.lengths, best.lnl
+        for move in tree.moves_to(other.topology):
+            reached = self.smooth(FUSED_TOLERANCE, self.make(move, tree, back, by_slot), rounds=2)
+            if reached > lnl + climbing.LEAST_GAIN:
+                back, by_slot, lnl = self.state.back.copy(), self.state.lengths.copy(), reached
+        self.set_tree(back, by_slot)
+        return Fit(to_branches(back, by_slot), self.estimate, lnl)
 
     def climb(
         self, constraints: Constraints, rounds: int = MOST_ROUNDS, *, thorough: bool = False

@@ -11,14 +11,14 @@ from cladeconf.data.rearrangements import Links, Move, MoveTable, Rearrangements
 from cladeconf.execution.runner import Runner, blocks_of
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
-from cladeconf.likelihood.engine import Engine
+from cladeconf.likelihood.engine import MOST_ROUNDS, Engine
 
 TOLERANCE = 0.02
 MOVES_PER_BLOCK, LEAST_BLOCKS = (8, 64), 4
 
 
 class Neighbourhood:
-    """Moves, each with the lengths in and around its region fitted to the data.
+    """Moves, each with the lengths in and around its region fitted, in at most some rounds.
 
     Attributes
     ----------
@@ -26,8 +26,8 @@ class Neighbourhood:
         By move and pattern, the log-likelihood after the move less that before.
     """
 
-    def __init__(self, data: ModelledAlignment, centre: Fit) -> None:
-        self.data, self.centre = data, centre
+    def __init__(self, data: ModelledAlignment, centre: Fit, rounds: int = MOST_ROUNDS) -> None:
+        self.data, self.centre, self.rounds = data, centre, rounds
         self.tree = Rearrangements(data.taxa, centre.branches)
         self.moves: list[Move] = []
         self.links: list[Links] = []
@@ -39,7 +39,9 @@ class Neighbourhood:
         new = sorted({*moves} - {*self.moves}, key=lambda move: [*map(sorted, move)])
         blocks = blocks_of(new, int(np.clip(-(-len(new) // LEAST_BLOCKS), *MOVES_PER_BLOCK)))
         fitted = list(
-            runner.map(Stage.MOVES, partial(_fit, self.data, self.centre, self.tree), blocks)
+            runner.map(
+                Stage.MOVES, partial(_fit, self.data, self.centre, self.tree, self.rounds), blocks
+            )
         )
         # New lists, so that a shallow copy can be extended without changing the original.
         self.moves = self.moves + new
@@ -94,6 +96,7 @@ def _fit(
     data: ModelledAlignment,
     centre: Fit,
     tree: Rearrangements,
+    rounds: int,
     _: np.random.Generator,
     moves: Sequence[Move],
 ) -> tuple[list[Links], Floats]:
@@ -102,11 +105,9 @@ def _fit(
     before, links = engine.sites(), []
     leads = np.empty((len(moves), len(before)), dtype=np.float32)
     for move, row in zip(moves, leads, strict=True):
-        back, lengths = tree.back.copy(), tree.lengths.copy()
-        top = tree.slot[tree.region(move)[-1]]
-        slots = np.array([*tree.apply(move, back, lengths), top], dtype=np.int32)
-        engine.set_tree(back, lengths)
-        engine.smooth(TOLERANCE, slots)
-        row[:] = engine.sites(top) - before
-        links.append(Links(slots[:-1], back[slots[:-1]], engine.state.lengths[slots[:-1]]))
+        slots = engine.make(move, tree, tree.back, tree.lengths)
+        engine.smooth(TOLERANCE, slots, rounds)
+        row[:] = engine.sites(int(slots[-1])) - before
+        below = slots[:-1]
+        links.append(Links(below, engine.state.back[below], engine.state.lengths[below]))
     return links, leads

@@ -65,27 +65,16 @@ class Rell:
 
 def explore(
     around: Neighbourhood,
-    seeds: Iterable[frozenset[int]],
+    trees: Iterable[frozenset[int]],
     scheme: Scheme,
     runner: Runner,
     rounds: int = MOST_ROUNDS,
 ) -> None:
-    """Find the moves that replicates favour, by going on from those that pilot replicates take."""
-    walk_plateaus(around, runner)
-    extend(around, seeds, scheme, runner, rounds)
-
-
-def extend(
-    around: Neighbourhood,
-    trees: Iterable[frozenset[int]],
-    scheme: Scheme,
-    runner: Runner,
-    rounds: int,
-) -> None:
-    """Add the moves to some trees, and for some rounds those beside the winning ones.
+    """Add the moves to some trees, and for some rounds those beside the ones that resamples favour.
 
     Of the latter, only those that win in a pilot are kept.
     """
+    walk_plateaus(around, runner)
     around.add_trees(trees, runner)
     kept, extended, data = set(around.moves), set[Move](), around.data
     per_round = min(

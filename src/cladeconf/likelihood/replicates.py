@@ -1,24 +1,27 @@
 """Real searches of resamples, each beside the tree that RELL gives it, from which it starts."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from cladeconf.arrays import Floats
 from cladeconf.confidence.searched import Batch
 from cladeconf.data.forest import Forest, split_counts
-from cladeconf.data.topology import to_branches, to_forest_row
+from cladeconf.data.topology import to_forest_row
 from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.execution.stages import Stage
+from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.engine import Engine
+from cladeconf.likelihood.lengths import State
 from cladeconf.likelihood.rell import Rell
-from cladeconf.likelihood.search import Search
+from cladeconf.likelihood.search import ROUGH, Search
 from cladeconf.resampling.schemes import Scheme
 
 SEARCHES_PER_BLOCK = 4
 RELL_BLOCKS = (1000, 1000)
+TRIALS, GAIN_PER_SHAKE, MOST_SHAKES = 12, 1.0, 4
 
 
 class Searched(NamedTuple):
@@ -29,48 +32,64 @@ class Searched(NamedTuple):
     topologies: list[frozenset[int]]
 
 
-def search_block(
-    search: Search, rell: Rell, scheme: Scheme, rng: np.random.Generator, count: int
-) -> Searched:
-    """Draw resamples and search them."""
-    return searched(search, rell, rng, scheme.draw(rng, 1, count))
+def needed_shakes(
+    search: Search, best: Fit, scheme: Scheme, runner: Runner
+) -> tuple[int, list[frozenset[int]]]:
+    """Say how often each resample's tree is to be shaken. Also return the trees of the trials.
+
+    A climb that stops short stays too near the data's tree, and so overrates its clades. How far
+    it stops short shows in what one shake gains.
+    """
+    trials = runner.map(Stage.TRIALS, partial(_trial, search, best, scheme), range(TRIALS))
+    gains, trees = zip(*trials, strict=True)
+    return min(round(float(np.mean(gains)) / GAIN_PER_SHAKE), MOST_SHAKES), list(trees)
 
 
-def searched(search: Search, rell: Rell, rng: np.random.Generator, weights: Floats) -> Searched:
-    """Climb from RELL's tree for each row of weights."""
-    data, around = search.data, rell.around
-    chosen = rell.choose(rng, weights.astype(np.float32) @ around.leads.T)
-    starts = rell.forest(chosen)
-    parents, lengths, topologies = np.empty_like(starts.parents), np.zeros_like(starts.lengths), []
-    for row, resample in enumerate(weights):
-        engine = Engine(data, around.centre.estimate, resample)
-        engine.set_tree(*around.tree_with(chosen[row]))
-        engine.climb(search.constraints, thorough=OPT[0])
-        if OPT[1]:
-            engine = OPT[1](search, engine, rng, resample, rell)
-        back, by_slot = engine.state.back, engine.state.lengths
-        to_forest_row(back, by_slot, parents[row], lengths[row])
-        topologies.append(frozenset(to_branches(back, by_slot)))
-        if OPT[2] is not None:
-            OPT[2].append(engine.fit())
-    return Searched(data.forest(parents, lengths), starts, topologies)
-
-
-OPT = [True, 0, None]
+def _trial(
+    search: Search, best: Fit, scheme: Scheme, rng: np.random.Generator, _: int
+) -> tuple[float, frozenset[int]]:
+    engine = search.engine_at(best, scheme.draw(rng, 1, 1)[0])
+    climbed = search.climbed(engine, tolerance=ROUGH)
+    shaken = search.improved(rng, engine, climbed, shakes=1)
+    return shaken.lnl - climbed.lnl, shaken.topology
 
 
 def search_batch(
-    search: Search, rell: Rell, scheme: Scheme, count: int, runner: Runner
+    search: Search, rell: Rell, scheme: Scheme, count: int, shakes: int, runner: Runner
 ) -> tuple[Batch, list[frozenset[int]]]:
     """Search some resamples. Also return their binary trees, which are rivals for later ones."""
-    sizes = block_sizes(count, SEARCHES_PER_BLOCK)
-    blocks = list(runner.map(Stage.NEARBY, partial(search_block, search, rell, scheme), sizes))
+    work = partial(_search_block, search, rell, scheme, shakes)
+    blocks = list(runner.map(Stage.NEARBY, work, block_sizes(count, SEARCHES_PER_BLOCK)))
     expected = sum(
         runner.map(Stage.PILOT, partial(_rell_counts, rell), RELL_BLOCKS), Counter[int]()
     )
-    trees, starts = (Forest.joined([block[side] for block in blocks]) for side in (0, 1))
+    trees = Forest.joined([block.trees for block in blocks])
+    starts = Forest.joined([block.starts for block in blocks])
     batch = Batch(trees, starts, expected, sum(RELL_BLOCKS))
     return batch, [topology for block in blocks for topology in block.topologies]
+
+
+def _search_block(
+    search: Search, rell: Rell, scheme: Scheme, shakes: int, rng: np.random.Generator, count: int
+) -> Searched:
+    around, weights, trees, topologies = rell.around, scheme.draw(rng, 1, count), [], []
+    chosen = rell.choose(rng, weights.astype(np.float32) @ around.leads.T)
+    for resample, moves in zip(weights, chosen, strict=True):
+        engine = Engine(search.data, around.centre.estimate, resample)
+        engine.set_tree(*around.tree_with(moves))
+        climbed = search.climbed(engine, thorough=not shakes, tolerance=ROUGH)
+        topologies.append(search.improved(rng, engine, climbed, shakes).topology)
+        trees.append(engine.state)
+    return Searched(forest_of(search.data, trees), rell.forest(chosen), topologies)
+
+
+def forest_of(data: ModelledAlignment, trees: Sequence[State]) -> Forest:
+    """Return the trees of some engines as a forest."""
+    shape = (len(trees), 2 * len(data.taxa) - 2)
+    parents, lengths = np.empty(shape, dtype=np.int32), np.zeros(shape)
+    for row, tree in enumerate(trees):
+        to_forest_row(tree.back, tree.lengths, parents[row], lengths[row])
+    return data.forest(parents, lengths)
 
 
 def _rell_counts(rell: Rell, rng: np.random.Generator, count: int) -> Counter[int]:

@@ -19,6 +19,7 @@ from cladeconf.execution.runner import Mapper, Runner
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Estimate, Fit, ModelledAlignment
 from cladeconf.likelihood.engine import Engine
+from cladeconf.likelihood.lengths import State
 from cladeconf.likelihood.memory import for_fits, for_searches, searching_bytes
 from cladeconf.likelihood.model_fitting import FIRST_LENGTH, Fitter
 from cladeconf.likelihood.neighbourhood import Neighbourhood
@@ -32,6 +33,7 @@ CLIMBS = 8
 # For each climb of a round, the rank of the tree that is shaken, and the scale of the resample. At
 # scale 0 the tree is climbed thoroughly instead.
 SHAKES = ((0, 4), (1, 3), (0, 2), (2, 2), (3, 2), (0, 1), (1, 1), (0, 0))
+RESAMPLE_SHAKE = 4
 MOST_ROUNDS = 100
 # A round that gains less is idle.
 PROGRESS = 0.1
@@ -117,22 +119,31 @@ class Search:
             fitter = Fitter(self.data, mapper=mapper)
             fit = fitter.afresh(_first_lengths(start), ROUGH)
             if searching_bytes(self.data) < QUICK_BYTES:
-                fit = self._climbed(self._engine_at(fit))
+                fit = self.climbed(self.engine_at(fit))
             return fitter.model(fit.branches, fit.estimate.values, SAME)
 
-    def replicate(self, rng: np.random.Generator, best: Fit, weights: Floats) -> Fit:
+    def replicate(self, rng: np.random.Generator, best: Fit, weights: Floats, shakes: int) -> State:
         """Search a resample: climb from its own parsimony tree and from the data's best one."""
         start = _first_lengths(self.parsimony.short_tree(rng, weights))
         own = Fitter(self.data, weights).model(start, best.estimate.values, ROUGH)
-        starts = own, replace(own, branches=best.branches)
-        fits = ranked(self._climbed(self._engine_at(fit, weights)) for fit in starts)
-        return fits[0]
+        engine = self.engine_at(own, weights)
+        cold = self.climbed(engine)
+        engine.set_branches(best.branches)
+        self.improved(rng, engine, engine.fuse(cold, self.climbed(engine)), shakes)
+        return engine.state
+
+    def improved(self, rng: np.random.Generator, engine: Engine, fit: Fit, shakes: int) -> Fit:
+        """Shake an engine's fit some times, and keep what each climb finds better."""
+        for _ in range(shakes):
+            engine.set_tree(*self._shaken(rng, fit, engine.weights, RESAMPLE_SHAKE))
+            fit = engine.fuse(fit, self.climbed(engine, tolerance=ROUGH))
+        return fit
 
     def nearby(
         self, fit: Fit, sampler: Sampler, rng: np.random.Generator, scale: float
     ) -> frozenset[int]:
         """Return the tree that a climb on a resample reaches from a tree."""
-        engine = self._engine_at(fit, sampler.draw(rng, sampler.realise(scale), 1)[0])
+        engine = self.engine_at(fit, sampler.draw(rng, sampler.realise(scale), 1)[0])
         engine.climb(self.constraints)
         return engine.fit().topology
 
@@ -141,9 +152,10 @@ class Search:
         engine = Engine(self.data, like.estimate)
         back, by_slot = to_slots(self.data.taxa, self._obeying(splits))
         engine.set_tree(back, np.array([like.branches.get(s, FIRST_LENGTH) for s in by_slot]))
-        return self._climbed(engine, thorough=True)
+        return self.climbed(engine, thorough=True)
 
-    def _engine_at(self, fit: Fit, weights: Floats | None = None) -> Engine:
+    def engine_at(self, fit: Fit, weights: Floats | None = None) -> Engine:
+        """Return an engine that holds a fit, for the data or a resample."""
         engine = Engine(self.data, fit.estimate, weights)
         engine.set_branches(fit.branches)
         return engine
@@ -163,9 +175,10 @@ class Search:
         moves = Rearrangements(taxa, dict.fromkeys(binary, 0.0)).interchanges()
         return next(move for move in moves if self.forbidden in move.removed).on(binary)
 
-    def _climbed(self, engine: Engine, *, thorough: bool = False) -> Fit:
+    def climbed(self, engine: Engine, *, thorough: bool = False, tolerance: float = SAME) -> Fit:
+        """Climb from an engine's tree, and fit the lengths to a tolerance."""
         engine.climb(self.constraints, thorough=thorough)
-        engine.smooth(SAME)
+        engine.smooth(tolerance)
         return engine.fit()
 
     def _climb(self, like: Fit, rng: np.random.Generator, number: int) -> Fit:
@@ -178,7 +191,7 @@ class Search:
         if not obeys(back, self.constraints):
             back, _ = to_slots(self.data.taxa, self._obeying(to_branches(back, np.ones(len(back)))))
             back = self.parsimony.short_tree(rng, weights, back, self.constraints)
-        return self._climbed(self._started(back, like.estimate))
+        return self.climbed(self._started(back, like.estimate))
 
     def _changed(
         self, like: Fit, changes: frozenset[int], _: np.random.Generator, tree: frozenset[int]
@@ -190,15 +203,19 @@ class Search:
     def _shake(self, estimate: Estimate, rng: np.random.Generator, job: tuple[Fit, int]) -> Fit:
         fit, scale = job
         if not scale:
-            return self._climbed(self._engine_at(fit), thorough=True)
-        shaken = Engine(self.data, estimate, rng.poisson(self.data.counts / scale) * float(scale))
-        shaken.set_branches(fit.branches)
-        shaken.climb(self.constraints, rounds=1)
-        back, lengths = shaken.state.back, shaken.state.lengths
-        del shaken
+            return self.climbed(self.engine_at(fit), thorough=True)
+        tree = self._shaken(rng, replace(fit, estimate=estimate), self.data.counts, scale)
         engine = Engine(self.data, estimate)
-        engine.set_tree(back, np.minimum(lengths, 2 * max(fit.branches.values())))
-        return self._climbed(engine)
+        engine.set_tree(*tree)
+        return self.climbed(engine)
+
+    def _shaken(
+        self, rng: np.random.Generator, fit: Fit, weights: Floats, scale: int
+    ) -> tuple[Ints, Floats]:
+        """Return a tree and its lengths after a round of moves on a small resample."""
+        engine = self.engine_at(fit, rng.poisson(weights / scale) * float(scale))
+        engine.climb(self.constraints, rounds=1)
+        return engine.state.back, np.minimum(engine.state.lengths, 2 * max(fit.branches.values()))
 
     def _polished(
         self, fits: Sequence[Fit], known: Fit | None, fitter: Fitter, runner: Runner
@@ -228,7 +245,7 @@ class Search:
         if (branches := self._combined(around)) is None:
             return None
         centre, fitter = around.centre, Fitter(self.data)
-        climbed = self._climbed(self._engine_at(replace(centre, branches=branches)), thorough=True)
+        climbed = self.climbed(self.engine_at(replace(centre, branches=branches)), thorough=True)
         reached, _ = fitter.exact(fitter.model(climbed.branches, centre.estimate.values, FINAL))
         return reached if reached.lnl > centre.lnl + FINE else None
 

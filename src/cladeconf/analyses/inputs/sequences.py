@@ -91,7 +91,13 @@ def load_sequences(
     if partitions is None and model_by_gene and alignment.type_of_site is not None:
         alignment, _ = alignment.by_gene(alignment.type_of_site)
     if partitions is not None:
-        parts, models, excluding_line = read_partition_file(partitions, kept)
+        parts, models, types, excluding_line = read_partition_file(partitions, kept)
+        if model_by_gene and len(types) > 1 and alignment.type_of_site is None:
+            raise InputError(
+                f"{partitions}: the genes are of several types ({name_some(sorted(types))}), and "
+                f"the whole alignment was read as {alignment.data_type}. Give it as NEXUS with "
+                "such as 'format datatype=mixed(dna:1-300,protein:301-600)'."
+            )
         if excluding_line and os.fspath(partitions) not in files:
             notes.append(
                 f"The exclusion on line {excluding_line} of the partition file was not applied: "

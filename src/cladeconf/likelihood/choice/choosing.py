@@ -61,19 +61,31 @@ class Chooser:
         criterion: str = "bic",
         candidates: Sequence[str] = (),
     ) -> None:
-        self.pieces, self.names = list(pieces), candidates
+        self.pieces = list(pieces)
+        self.names = [name for name in candidates if not AUTOMATIC.fullmatch(name)]
         automatic = AUTOMATIC.fullmatch(str(model))
         self.merge = merge or bool(automatic and automatic[2])
-        if self.merge and not pieces[0].genes:
+        if self.merge and (not pieces[0].genes or pieces[0].name == pieces[0].data_type):
             raise InputError("merge: there are no genes to merge; give a file with --partitions.")
         self.criterion = Criterion(criterion, pieces[0].whole.n_sites)
         self.given = [None if automatic else self._given(piece, model) for piece in pieces]
         self.notes = []
+        unsure = (
+            p
+            for p, given in zip(pieces, self.given, strict=True)
+            if not given and p.is_nearly_variable
+        )
+        if listed := name_some(f"{p.n_constant:,} in {p.name or 'all'}" for p in unsure):
+            self.notes.append(
+                f"Hardly any sites are constant ({listed}), even counting those that vary only by "
+                "gaps or ambiguities. If only variable sites were recorded, remove these few: they "
+                "rule out +ASC, without which the branches come out too long."
+            )
         if model is not None and (unused := name_some({p.named: 0 for p in pieces if p.named})):
             self.notes.append(
                 f"The models in the partition file ({_PARAMETERS.sub('', unused)}) were not used."
             )
-        for name in candidates:
+        for name in self.names:
             self._first_of_type(name).parse(name)
 
     def describe(self, choice: Choice) -> dict[str, Any]:

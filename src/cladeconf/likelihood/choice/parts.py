@@ -14,6 +14,8 @@ from cladeconf.errors import InputError
 from cladeconf.formats.substitution import parse_model
 from cladeconf.likelihood.alignment import ModelledAlignment
 
+FEW_CONSTANT = 0.05
+
 
 @dataclass(frozen=True, eq=False)
 class Piece:
@@ -56,6 +58,14 @@ class Piece:
         """The sites at which all sequences may have one state."""
         common = np.bitwise_and.reduce(self.whole.state_sets[self.alignment.codes], axis=0)
         return int(self.alignment.counts @ (common > 0))
+
+    @property
+    def is_nearly_variable(self) -> bool:
+        """Whether it has constant sites, but so few that they may have slipped in."""
+        return (
+            0 < self.n_constant < FEW_CONSTANT * self.alignment.n_sites
+            and self.data_type != "protein"
+        )
 
     def parse(self, text: str) -> Substitution:
         """Return a model, or refuse it if it does not suit these sites."""

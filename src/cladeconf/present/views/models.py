@@ -59,11 +59,13 @@ class ModelsView(View[ModelsResult]):
         best, *others = result.models
         score = f"{CRITERIA[criterion]} {best[criterion]:.2f}"
         if result.parts:
-            merged = f"The {self.input['n_genes']:,} genes were merged. " * self.settings["merge"]
+            n_genes, is_mixed = self.input["n_genes"], self.input["data_type"] == "discrete"
+            merged = f"The {n_genes:,} genes were merged. " * (len(result.parts) < n_genes)
+            readers = "--partitions reads" if is_mixed else "--partitions and IQ-TREE's -p read"
             return [
                 f"{merged}The scheme has {count_of(len(result.parts), 'part')} and "
                 f"{best.n_parameters:,} parameters, with lnL {best.lnl:.2f} and {score}.",
-                f"--out writes it as {SCHEME_FILE}, which --partitions and IQ-TREE's -p read.",
+                f"--out writes it as {SCHEME_FILE}, which {readers}.",
             ]
         sentences = [f"The best model is {best.model}, with {score}."]
         if others and best.weight < 0.95:
