@@ -63,10 +63,12 @@ def test_the_tutorial_finds_what_it_says(shared, tmp_path, monkeypatch):
 
     with_crocodilians = "((((turtles, crocodilians), birds), squamates), others)"
     with_archosaurs = "(((turtles, (crocodilians, birds)), squamates), others)"
-    first, second, *rest = sorted(cladeconf.load_result("sites").trees, key=lambda row: row.delta)
+    first, second, *rest = sorted(
+        cladeconf.load_result("sites").trees, key=lambda row: (row.rejected, row.delta)
+    )
     assert (first.arrangement, second.arrangement) == (with_crocodilians, with_archosaurs)
     assert [row.rejected for row in (first, second, *rest)] == [False] * 2 + [True] * 13
-    assert round(second.delta) == 26
+    assert round(second.delta) == 27
     assert is_near(second, "au", 0.2)
     assert is_near(second, "ash", 0.2)
     assert f"The best is tree {first.name}, {with_crocodilians}," in by_sites

@@ -228,7 +228,7 @@ def test_a_table_on_disk_is_written_whole(tmp_path, monkeypatch):
         ("test", ALIGNMENT, {"method": "nj"}, "batch support only"),
         ("test", ALIGNMENT, {"clade": "missing.txt"}, "neither a file"),
         ("test", ALIGNMENT, {"clade": "A,B", "trees": TREES}, "not both"),
-        ("support", ALIGNMENT, {"bootstrap": "full"}, "only --method ml"),
+        ("support", ALIGNMENT, {"method": "nj", "bootstrap": "full"}, "only --method ml"),
         ("cluster", ALIGNMENT, {}, "analysis"),
     ],
 )
