@@ -11,6 +11,7 @@ SUITES = (
     "search",
     "models",
     "ufboot",
+    "study",
     "likelihood",
     "parsimony",
     "figures",

@@ -7,8 +7,7 @@ they can serve as the truth for it.
 import numpy as np
 from scipy import linalg, stats
 
-from cladeconf.data.alignment import DNA_STATES, PROTEIN_STATES
-from cladeconf.formats.alignments.alphabets import DISCRETE_STATES
+from cladeconf.data.alignment import DISCRETE_STATES, DNA_STATES, PROTEIN_STATES
 from cladeconf.likelihood.parameters import LEAST_FREQUENCY
 
 

@@ -10,7 +10,7 @@ MIN_EFFECTIVE_SITES = 5
 
 _CORRECTED = (Kind.POSTERIOR, Kind.CORRECTION)
 _P_VALUES = (Kind.CORRECTION, Kind.TEST)
-_ALL = tuple(Kind)
+_ALL = tuple(kind for kind in Kind if kind is not Kind.CONCORDANCE)
 _TERRACE = "unresolved: good trees with and without it tie at every site, as when genes are missing"
 
 
@@ -84,7 +84,11 @@ class Caveat(StrEnum):
     TRIVIAL = "trivial", "every unrooted tree has this split, so only its rooted BP says anything"
     UNCONFIRMED = "unconfirmed", (
         "the searches do not confirm RELL here, so the measures that rest on it alone are withheld")
-    NO_BRANCH = "no_branch", "it is no branch of the tree, so it has no aLRT"
+    NO_BRANCH = "no_branch", "it is no branch of the tree, so it has no aLRT or concordance"
+    NONE_DECISIVE = "none_decisive", "no gene or no site is decisive for its branch"
+    CONSTRAINED = "constrained", "the constraint requires it, so it has no support to measure", _ALL
+    PARTLY_CONSTRAINED = "partly_constrained", (
+        "the constraint requires it, but for the free taxa: its support is only for their places")
     FEW_UNITS = "few_units", (
         "it rests mainly on {}, too little for any correction of BP"), _CORRECTED
     FEW_UNITS_AGAINST = "few_units_against", (

@@ -29,6 +29,7 @@ class Kind(Enum):
     COUNT = auto()  # A share of the replicates.
     POSTERIOR = auto()  # A share of replicates that stand for a posterior distribution.
     WEIGHT = auto()  # A share of the likelihood.
+    CONCORDANCE = auto()  # An exact share of the genes or sites.
     CORRECTION = auto()  # A two-sided p-value: near 1, it supports.
     TEST = auto()  # A one-sided p-value, which can only reject.
 
@@ -37,6 +38,7 @@ class Need(Enum):
     """What a measure asks of a problem, beyond replicates at scale 1."""
 
     NOTHING = auto()
+    NO_REPLICATES = auto()  # It does without even those.
     SCALES = auto()
     REAL_WEIGHTS = auto()
     NORMAL_MODEL = auto()
@@ -49,13 +51,14 @@ class Use(Flag):
     TEST = auto()
     SUPPORT = auto()
     CONSENSUS = auto()
+    CLUSTER = auto()
     REGION = auto()
     ESTIMATOR = auto()
     BATCH_TEST = auto()
     TREE_TABLE = auto()
     CLADE_TABLE = auto()
     TABLES = TREE_TABLE | CLADE_TABLE
-    RESAMPLING = TEST | SUPPORT | REGION
+    RESAMPLING = TEST | SUPPORT | CLUSTER | REGION
 
 
 class Measure(NamedTuple):
@@ -122,10 +125,16 @@ class MeasureFields:
         rank=4, decides=True))
     alrt, alrt_se, alrt_status = _fields(Measure(
         "alrt", "aLRT", "SH-like approximate likelihood ratio test", "Guindon et al. 2010",
-        Kind.COUNT, Use.SUPPORT, rank=23))
+        Kind.COUNT, Use.SUPPORT, needs=Need.NO_REPLICATES, rank=23))
     tbe, tbe_se, tbe_status = _fields(Measure(
         "tbe", "TBE", "transfer bootstrap expectation", "Lemoine et al. 2018", Kind.COUNT,
-        Use.SUPPORT | Use.CONSENSUS, rank=22))
+        Use.SUPPORT | Use.CLUSTER | Use.CONSENSUS, rank=22))
+    gcf, gcf_se, gcf_status = _fields(Measure(
+        "gcf", "gCF", "gene concordance factor", "Minh et al. 2020", Kind.CONCORDANCE,
+        Use.SUPPORT | Use.CONSENSUS, needs=Need.NO_REPLICATES, rank=24))
+    scf, scf_se, scf_status = _fields(Measure(
+        "scf", "sCF", "site concordance factor", "Mo et al. 2023", Kind.CONCORDANCE,
+        Use.SUPPORT, needs=Need.NO_REPLICATES, rank=25))
     rooted_bp, rooted_bp_se, rooted_bp_status = _fields(Measure(
         "rooted_bp", "rooted BP", "bootstrap proportion of the rooted clade", "", Kind.COUNT,
         Use.NONE))

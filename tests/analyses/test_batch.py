@@ -12,7 +12,7 @@ from scipy import stats
 import cladeconf
 from benchmarks import simulate
 from cladeconf.analyses.batch.hypotheses import pruned_splits
-from cladeconf.analyses.test.run import comparison_of
+from cladeconf.analyses.test.run import run_test
 from cladeconf.data.splits import TaxonSet
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.formats.trees import read_trees
@@ -198,8 +198,8 @@ def test_bad_genes_become_rows_and_only_they_are_run_again(tmp_path, monkeypatch
     tested = []
     monkeypatch.setattr("cladeconf.present.report.bundle.report_files", lambda result: {})
     monkeypatch.setattr(
-        "cladeconf.analyses.batch.gene.comparison_of",
-        lambda file, *rest: tested.append(file) or comparison_of(file, *rest),
+        "cladeconf.analyses.batch.gene.run_test",
+        lambda file, *rest: tested.append(file) or run_test(file, *rest),
     )
     second = run(*command, "--force", "--format", "json")
     assert (second.exit_code, len(tested)) == (0, 2)

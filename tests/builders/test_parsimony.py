@@ -11,8 +11,9 @@ from benchmarks import simulate
 from cladeconf.builders.parsimony import ParsimonyTrees
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.consensus import tree_of
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.splits import TaxonSet
-from cladeconf.data.topology import Constraints, to_branches, to_slots
+from cladeconf.data.topology import to_branches, to_slots
 from cladeconf.execution.runner import Runner
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.jit import new_stream
@@ -241,10 +242,13 @@ def test_a_constrained_search_finds_the_best_tree_that_obeys():
     starts = Starts(alignment)
     start, _ = to_slots(builder.taxa, dict.fromkeys(worst, 1.0))
     for required, forbidden in (([min(worst - best)], []), ([], [min(best - worst)])):
-        constraints = Constraints.of(builder.taxa, required, forbidden)
+        constraint = Constraint.of(builder.taxa, required + forbidden)
+        constraints = (constraint.negated if forbidden else constraint).keys
         allowed = {t: x for t, x in lengths.items() if t >= {*required} and not t & {*forbidden}}
         found = [starts.short_tree(rng, weights, start, constraints) for _ in range(10)]
         assert min(allowed[inner_splits(back)] for back in found) == min(allowed.values())
     assert inner_splits(start) == worst
     with pytest.raises(ValueError, match="obey"):
-        starts.short_tree(rng, weights, start, Constraints.of(builder.taxa, [], [min(worst)]))
+        starts.short_tree(
+            rng, weights, start, Constraint.of(builder.taxa, [min(worst)]).negated.keys
+        )

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from cladeconf.data import topology
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.forest import Forest
 from cladeconf.data.splits import TaxonSet
-from cladeconf.data.topology import Constraints
 
 SIZES = [4, 5, 9, 70]
 
@@ -92,14 +92,26 @@ def test_pruning_and_regrafting_reach_every_spr_neighbour(n):
     assert len(reached) - 1 == 2 * (n - 3) * (2 * n - 7)  # Allen & Steel (2001)
 
 
-def test_constraints():
-    rng = np.random.default_rng(1)
-    taxa, branches = random_branches(rng, 8)
-    back, _ = topology.to_slots(taxa, branches)
-    held = [split for split in branches if not taxa.is_trivial(split)]
-    assert topology.obeys(back, Constraints.of(taxa))
-    for split in range(2, taxa.everyone, 2):
-        if not taxa.is_trivial(split):
-            both = Constraints.of(taxa, [held[0], split])
-            assert topology.obeys(back, both) == (split in held)
-            assert topology.obeys(back, Constraints.of(taxa, held, [split])) == (split not in held)
+@pytest.mark.parametrize("n_placed", [8, 6, 4])
+def test_constraints_are_those_of_the_pruned_tree(n_placed):
+    rng = np.random.default_rng(n_placed)
+    for _ in range(40):
+        (taxa, branches), (_, other) = random_branches(rng, 8), random_branches(rng, 8)
+        kept = rng.permutation(8) < n_placed
+        placed = TaxonSet(np.array(taxa.names)[kept].tolist())
+        given = topology.to_tree(taxa, branches if rng.random() < 0.3 else other).pruned(kept)
+        given = given.without(rng.random(given.n_nodes) < 0.4)
+        constraint = Constraint.of_tree(taxa, given)
+        if not constraint.splits:
+            continue
+
+        def has_all(splits, taxa=taxa, kept=kept, placed=placed, given=given):
+            pruned = topology.to_tree(taxa, dict.fromkeys(splits, 1.0)).pruned(kept)
+            return {*placed.splits(pruned)} >= {*placed.splits(given)}
+
+        back, expected = topology.to_slots(taxa, branches)[0], has_all(branches)
+        assert constraint.holds(branches) == topology.obeys(back, constraint.keys) == expected
+        assert topology.obeys(back, constraint.negated.keys) != expected
+        assert has_all(constraint.imposed(branches))
+        assert not has_all(constraint.negated.imposed(branches))
+        assert (constraint.imposed(branches) == {*branches}) == expected

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from benchmarks import simulate
-from cladeconf.data.alignment import PROTEIN_STATES
+from cladeconf.data.alignment import DISCRETE_STATES, PROTEIN_STATES
 from cladeconf.data.topology import to_slots, to_tree, walk
 from cladeconf.formats.alignments import read_alignment
-from cladeconf.formats.alignments.alphabets import DISCRETE_STATES
 from cladeconf.formats.substitution import parse_model
 from cladeconf.likelihood import lengths, profiles
 from cladeconf.likelihood.alignment import ModelledAlignment

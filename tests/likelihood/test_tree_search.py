@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from benchmarks import simulate
+from cladeconf.data import arrangements
+from cladeconf.data.constraint import Constraint
 from cladeconf.execution.memory import USABLE_SHARE
 from cladeconf.execution.runner import Runner
 from cladeconf.likelihood.memory import fitting_bytes, searching_bytes
 from cladeconf.likelihood.neighbourhood import Neighbourhood
-from cladeconf.likelihood.rivals import arrangements
 from cladeconf.likelihood.search import Search
 from cladeconf.likelihood.topologies import fit_topologies
 from tests.likelihood.twin import branches_of, data_of, engine_at, random_case
@@ -22,19 +23,21 @@ def test_the_search_finds_the_best_of_all_trees_under_any_constraint(seed):
     data, runner = data_of(random_case(rng, 6, 80, mean_length=0.2)[0], "JC"), Runner(seed)
     trees = [
         frozenset(clade for clade in clades if not data.taxa.is_trivial(clade))
-        for clades in arrangements([1 << leaf for leaf in range(6)])
+        for clades in arrangements.of_groups([1 << leaf for leaf in range(6)])
     ]
     fits = [fit for fit, _ in fit_topologies(data, trees, runner, refit=False)]
     assert len({fit.topology for fit in fits}) == 105
     best = max(fits, key=lambda fit: fit.lnl)
     assert Search(data).run(runner).best.lnl == pytest.approx(best.lnl, abs=0.02)
-    for split in sorted({split for tree in trees for split in tree})[::3]:
-        held = split in best.branches
-        search = Search(data, forbidden=split) if held else Search(data, [split])
-        found = search.run(runner, best).best
-        assert (split in found.branches) != held
-        expected = max(fit.lnl for fit in fits if (split in fit.branches) != held)
-        assert found.lnl > expected - 0.02
+    splits = sorted({split for tree in trees for split in tree})[::3]
+    constraints = [Constraint.of(data.taxa, [split]) for split in splits]
+    for leaf, tree in enumerate([best.topology, *trees[::21]]):  # Backbones that lack a taxon.
+        constraints.append(Constraint.of(data.taxa, tree, data.taxa.everyone ^ 1 << leaf))
+    for constraint in constraints:
+        constraint = constraint.negated if constraint.holds(best.branches) else constraint
+        found = Search(data, constraint).run(runner, best).best
+        assert constraint.allows(found.branches)
+        assert found.lnl > max(fit.lnl for fit in fits if constraint.allows(fit.branches)) - 0.02
 
 
 def test_a_moves_leads_are_those_of_its_tree():

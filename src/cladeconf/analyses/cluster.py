@@ -134,7 +134,7 @@ def cluster_support(
     >>> "liver1,liver2,liver3" in result
     True
     """
-    chosen = checks.measure_list(measures, Use.SUPPORT)
+    chosen = checks.measure_list(measures, Use.CLUSTER)
     if not callable(distance):
         spelled = DISTANCE_ALIASES.get(str(distance).lower(), distance)
         distance = cast(Any, checks.choice("distance", spelled, get_args(options.Distance)))

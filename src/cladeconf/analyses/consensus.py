@@ -10,13 +10,15 @@ from typing import Any, get_args
 import numpy as np
 
 from cladeconf import options
+from cladeconf.analyses.clades.concordance import concordance, with_fields
 from cladeconf.analyses.clades.reported import ReportedClades, Rooting
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.groups import check_testable, requested_groups
-from cladeconf.analyses.inputs.trees import on_taxa, read_one_tree
+from cladeconf.analyses.inputs.trees import OtherTaxa, on_taxa, read_one_tree
 from cladeconf.analyses.measuring import row_fields
 from cladeconf.arrays import Floats, finite_array
-from cladeconf.confidence.estimates import mean_share, proportion
+from cladeconf.confidence.estimates import Estimates, mean_share, proportion
+from cladeconf.data.concordance import decisive_genes
 from cladeconf.data.consensus import consensus_splits, tree_of
 from cladeconf.data.forest import CladeIndex, Forest
 from cladeconf.data.splits import TaxonSet
@@ -56,7 +58,9 @@ def consensus(
     rule
         The consensus: ``majority``, ``extended`` (majority) or ``strict``.
     measures
-        ``bp``, ``tbe`` or both. By default both with ``onto``, and otherwise ``bp``.
+        Any of ``bp tbe gcf``. By default the first two with ``onto``, and otherwise ``bp``. For
+        ``gcf``, which needs ``onto``, the trees are those of genes. If it is the only measure,
+        they may lack taxa.
     burn_in
         The number of trees to skip at the start of each file or, if below 1, their share.
     outgroup, root
@@ -75,8 +79,14 @@ def consensus(
     if burn_in < 0 or (burn_in > 1 and not burn_in.is_integer()):
         raise InputError(f"burn_in: give a number of trees, or a share below 1, not {burn_in:g}.")
     given = None if onto is None else read_one_tree("onto", onto)
-    sample = _Sample(trees, burn_in)
-    taxa = sample.taxa
+    if "gcf" in chosen and given is None:
+        raise InputError(
+            "measures: gcf is for the branches of a species tree. Give it with --onto."
+        )
+    sample, is_gcf_alone = _Sample(trees, burn_in), chosen == ["gcf"]
+    taxa = TaxonSet(given.taxa) if given and is_gcf_alone else sample.taxa
+    if len(taxa) < 4:
+        raise InputError(f"{sample.first}: a tree needs at least four taxa to have a clade.")
     rooting = Rooting.checked(outgroup, rooted_by, taxa)
     requested = requested_groups(clade, taxa)
     check_testable(requested, taxa)
@@ -87,28 +97,28 @@ def consensus(
             shown, taxa, taxa.names, requested, bool(rooting.outgroup or root)
         ), notes
 
+    tally = None
     if given:
-        table, notes = tabulate(on_taxa(given, taxa, "onto"))
-        tally = _Tally(sample, table.hypotheses, "tbe" in chosen)
+        table, notes = tabulate(on_taxa(given, taxa, "onto", sample.notes))
     else:
         if "tbe" in chosen:
             sample.check_rereadable("tbe on the consensus", "give a tree with --onto")
         tally = _Tally(sample, [], transfer=False)
         shares = {split: count / tally.weight for split, count in tally.counts.items()}
         table, notes = tabulate(tree_of(taxa, consensus_splits(shares, chosen_rule, len(taxa))))
-        if "tbe" in chosen:
-            tally = _Tally(sample, table.hypotheses, transfer=True)
-
-    # Unequal weights are worth fewer trees (Kish 1965), and tied trees that share a weight of 1
-    # are one replicate. Weights that sum to 1 are probabilities.
-    size = max(1, round(tally.weight**2 / tally.squared_weight))
-    size = min(size, round(tally.weight)) if tally.weight >= 2 else size
-    unit = size / tally.weight
-    hits = np.array([tally.counts[split] for split in table.hypotheses], dtype=np.float64)
-    found = {
-        "bp": proportion(hits * unit, size),
-        "tbe": mean_share(tally.transfer[0] * unit, tally.transfer[1] * unit, size, 1),
-    }
+    if "gcf" in chosen and not is_gcf_alone:
+        sample.check_rereadable("gcf with other measures", "ask for it alone")
+    if not is_gcf_alone and (tally is None or "tbe" in chosen):
+        tally = _Tally(sample, table.hypotheses, "tbe" in chosen)
+    measured = tally.measures(table.hypotheses) if tally else {}
+    found = {name: table.for_groups(own) for name, own in measured.items() if name in chosen}
+    factors = {}
+    if "gcf" in chosen:
+        genes = sample.on(taxa, may_lack=True)
+        factors["gcf"] = concordance(table, "gcf", decisive_genes(taxa, table.tree, genes))
+        found["gcf"] = factors["gcf"].estimates
+    fields = with_fields(row_fields({name: found[name] for name in chosen}), factors)
+    counts, weight = (tally.counts, tally.weight) if tally else (Counter[int](), 0)
     return ConsensusResult(
         settings={
             "measures": chosen,
@@ -121,17 +131,13 @@ def consensus(
         input={
             "files": sample.files,
             "n_items": len(taxa),
-            "n_units": tally.n_trees,
-            "weight": tally.weight,
+            "n_units": sample.n_trees,
+            "weight": weight or sample.n_trees,
         },
-        clades=table.rows(
-            row_fields({name: table.for_groups(found[name]) for name in chosen}),
-            tally.counts,
-            tally.weight,
-        ),
-        tree=table.newick(tally.counts, tally.weight),
+        clades=table.rows(fields, counts, weight),
+        tree=table.newick(counts, weight) if tally else table.newick_by(found["gcf"]),
         rooted=table.rooted,
-        notes=notes,
+        notes=notes + sample.notes,
         diagnostics={"scales": [], "replicates": [], "counts": [], "fits": []},
     )
 
@@ -147,9 +153,8 @@ class _Sample:
         self._started: Iterator[tuple[str, Tree]] | None = self._read()
         first = next(self._started)
         self._started = chain([first], self._started)
-        self.taxa = TaxonSet(first[1].taxa)
-        if len(self.taxa) < 4:
-            raise InputError(f"{first[0]}: a tree needs at least four taxa to have a clade.")
+        self.first, self.taxa = first[0], TaxonSet(first[1].taxa)
+        self.n_trees, self.notes = 0, list[str]()
 
     def _read(self) -> Iterator[tuple[str, Tree]]:
         for source in self.sources:
@@ -176,12 +181,23 @@ class _Sample:
                     f"file, or {remedy}."
                 )
 
+    def on(self, taxa: TaxonSet, *, may_lack: bool = False) -> Iterator[Tree]:
+        """Yield the trees, with the names of some taxa."""
+        trees, self._started = self._started or self._read(), None
+        for number, (where, tree) in enumerate(trees, start=1):
+            self.n_trees = number
+            yield on_taxa(tree, taxa, where, self.notes, may_lack=may_lack)
+
     def batches(self) -> Iterator[tuple[Forest, Floats]]:
         """Yield forests, and the weights of their trees."""
-        trees, self._started = self._started or self._read(), None
-        while batch := list(islice(trees, max(1, BATCH_NODES // len(self.taxa) // 2))):
-            named = [on_taxa(tree, self.taxa, where) for where, tree in batch]
-            yield Forest.of(named, self.taxa), np.array([tree.weight for tree in named])
+        trees = self.on(self.taxa)
+        try:
+            while batch := list(islice(trees, max(1, BATCH_NODES // len(self.taxa) // 2))):
+                yield Forest.of(batch, self.taxa), np.array([tree.weight for tree in batch])
+        except OtherTaxa as error:
+            raise InputError(
+                f"{error} Gene trees that lack taxa serve for --onto TREE --measures gcf."
+            ) from None
 
 
 class _Tally:
@@ -190,7 +206,7 @@ class _Tally:
     def __init__(self, sample: _Sample, splits: list[int], transfer: bool) -> None:
         index = CladeIndex(len(sample.taxa), splits, rooted=False)
         self.counts: Counter[int] = Counter()
-        self.n_trees, self.weight, self.squared_weight = 0, 0.0, 0.0
+        self.weight, self.squared_weight = 0.0, 0.0
         self.transfer, hits = np.zeros((2, len(splits))), np.zeros(len(splits))
         for forest, weights in sample.batches():
             keys = index.keys(forest)
@@ -200,9 +216,21 @@ class _Tally:
             if transfer:
                 supports = index.transfer_supports(forest)
                 self.transfer += [weights @ supports, weights @ supports**2]
-            self.n_trees += len(forest)
             self.weight += float(weights.sum())
             self.squared_weight += float(weights @ weights)
         if not self.weight:
             raise InputError("trees: all their weights are 0. Give some tree a weight.")
         self.counts.update(dict(zip(splits, hits.tolist(), strict=True)))
+
+    def measures(self, splits: list[int]) -> dict[str, Estimates]:
+        """Return BP and TBE. The latter is known only for the splits that it was given."""
+        # Unequal weights are worth fewer trees (Kish 1965), and tied trees that share a weight of 1
+        # are one replicate. Weights that sum to 1 are probabilities.
+        size = max(1, round(self.weight**2 / self.squared_weight))
+        size = min(size, round(self.weight)) if self.weight >= 2 else size
+        unit = size / self.weight
+        hits = np.array([self.counts[split] for split in splits], dtype=np.float64)
+        return {
+            "bp": proportion(hits * unit, size),
+            "tbe": mean_share(self.transfer[0] * unit, self.transfer[1] * unit, size, 1),
+        }

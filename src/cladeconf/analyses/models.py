@@ -8,18 +8,18 @@ from scipy import special
 
 from cladeconf import options
 from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.gene_files import gene_files
 from cladeconf.analyses.inputs.saturation import saturation_notes
 from cladeconf.analyses.inputs.sequences import load_sequences
-from cladeconf.analyses.inputs.settings import Settings
+from cladeconf.analyses.inputs.settings import DataSettings
 from cladeconf.analyses.inputs.trees import on_taxa, read_one_tree
 from cladeconf.analyses.running import Checkpoints, running
 from cladeconf.arrays import Bools
-from cladeconf.data.splits import TaxonSet
 from cladeconf.data.topology import to_tree
 from cladeconf.execution.runner import Progress, Runner
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.schemes import format_scheme
-from cladeconf.formats.substitution import split_models
+from cladeconf.formats.substitution import model_list
 from cladeconf.likelihood.choice.candidates import Candidates
 from cladeconf.likelihood.choice.choosing import Choice, Chooser
 from cladeconf.likelihood.choice.parts import pieces_of
@@ -30,15 +30,13 @@ from cladeconf.results.rows import ModelRow, PartRow
 
 
 @dataclass(frozen=True)
-class ModelSettings(Settings):
+class ModelSettings(DataSettings):
     """The options of `select_model`."""
 
     criterion: options.Criterion
     candidates: list[str]
-    partitions: checks.Path | None
     merge: bool
     tree: Any
-    data_type: options.DataType | None
 
 
 def select_model(
@@ -50,6 +48,9 @@ def select_model(
     merge: bool = False,
     tree: Any = None,
     data_type: options.DataType | None = None,
+    exclude_genes: Any = None,
+    exclude_taxa: Any = None,
+    save_alignment: bool = False,
     seed: int | None = None,
     threads: int | None = None,
     scheduler: Any = None,
@@ -63,7 +64,7 @@ def select_model(
     Parameters
     ----------
     alignment
-        A file, a mapping from names to sequences, or a Biopython alignment.
+        A file or a folder of genes, or any other form that `clade_support` takes.
     criterion
         ``bic``, ``aic`` or ``aicc``.
     candidates
@@ -78,6 +79,10 @@ def select_model(
         Compare the models on this topology (a file or a Newick string), and not on a quick one.
     data_type
         ``dna``, ``protein`` or ``discrete``, where the letters leave it open.
+    exclude_genes, exclude_taxa
+        Leave these out: names with commas, a list, or a file of names.
+    save_alignment
+        Keep the matrix that was analysed and its partitions, for `save` to write.
     seed, threads, scheduler, checkpoint, progress
         The random seed, the cores or cluster to use, a folder to resume from, and a callback; see
         `topology_test`.
@@ -88,18 +93,28 @@ def select_model(
     >>> result.models[0].bic < result.models[1].bic
     True
     """
-    listed = [candidates] if isinstance(candidates, str) else candidates or ()
-    names = list(dict.fromkeys(name for each in listed for name in split_models(str(each))))
-    settings = ModelSettings(criterion, names, partitions, merge, tree, data_type)
+    names = model_list(candidates)
+    settings = ModelSettings(
+        criterion,
+        names,
+        merge,
+        tree,
+        data_type=data_type,
+        partitions=partitions,
+        exclude_genes=exclude_genes,
+        exclude_taxa=exclude_taxa,
+        save_alignment=save_alignment,
+    )
     request = {"analysis": "models", "alignment": alignment, **settings.flat()}
+    request["genes"] = gene_files(alignment).identity
     with running(seed, threads, progress, scheduler, checkpoint, request) as runner:
         return _select(alignment, settings, runner)
 
 
 def _select(source: Any, settings: ModelSettings, runner: Runner) -> ModelsResult:
     given = None if settings.tree is None else read_one_tree("tree", settings.tree)
-    data = load_sequences(source, settings.data_type, settings.partitions, "sites", True)
-    alignment, taxa = data.alignment, TaxonSet(data.alignment.taxa)
+    data = load_sequences(source, settings, model_by_gene=True)
+    alignment, taxa = data.alignment, data.taxa
     pieces = pieces_of(alignment, data.gene_starts, data.gene_names, [None] * len(data.gene_names))
     chooser = Chooser(
         pieces,
@@ -108,7 +123,9 @@ def _select(source: Any, settings: ModelSettings, runner: Runner) -> ModelsResul
         criterion=settings.criterion,
         candidates=settings.candidates,
     )
-    splits = None if given is None else taxa.splits(on_taxa(given, taxa, "tree"))
+    splits = (
+        None if given is None else taxa.splits(on_taxa(given, taxa, "tree", data.reading_notes))
+    )
     choice = chooser.run(runner, None if splits is None else taxa.leaf_splits.union(splits))
     assert choice.start
     best, sites = Fitter(choice.data).exact(choice.start)
@@ -133,6 +150,7 @@ def _select(source: Any, settings: ModelSettings, runner: Runner) -> ModelsResul
         scheme=_scheme(choice, parts, data.kept) if parts else None,
         notes=notes + choice.data.notes(best) + chooser.notes + data.reading_notes,
         diagnostics={"n_candidates": max(Candidates.of(p, chooser.names).n_models for p in pieces)},
+        alignment_files=data.files_to_save() if settings.save_alignment else {},
     )
 
 

@@ -12,6 +12,7 @@ from cladeconf.arrays import Floats, Ints
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.confidence.searched import Searches
 from cladeconf.data.alignment import Alignment
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.forest import Forest
 from cladeconf.data.tree import Tree
 from cladeconf.execution.runner import Runner
@@ -20,7 +21,15 @@ from cladeconf.resampling.schemes import Scheme
 
 
 class Request(NamedTuple):
-    """An alignment, where the patterns of its genes start, and the options of a builder."""
+    """An alignment, where the patterns of its genes start, and the options of a builder.
+
+    Attributes
+    ----------
+    resamples
+        False if only the tree is wanted.
+    given
+        The tree to report, if that is not to be the estimated one.
+    """
 
     alignment: Alignment
     scheme: Scheme
@@ -33,6 +42,9 @@ class Request(NamedTuple):
     merge: bool = False
     searches: int | None = None
     replicates: int | None = None
+    constraint: Constraint | None = None
+    resamples: bool = True
+    given: Tree | None = None
 
 
 class Replicator(ABC):
@@ -86,6 +98,8 @@ class Fitted:
         The changes that a unit of branch length stands for, if that is not the number of sites.
     measures
         Those that it computes itself, for a list of splits and from so many replicates.
+    decisive_sites
+        If it can: for each split, the sites for it and for its two alternatives.
     searches
         If the replicator is a short cut, the real searches by which its counts are corrected.
     settings
@@ -104,6 +118,7 @@ class Fitted:
     )
     settings: Mapping[str, Any] = field(default_factory=dict)
     searches: Searches | None = None
+    decisive_sites: Callable[[], Mapping[int, Floats]] = dict
 
 
 class Builder(ABC):

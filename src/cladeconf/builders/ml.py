@@ -3,15 +3,15 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import count
 
 import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.builders.base import AdditiveReplicator, Builder, Fitted, Replicator, Request
-from cladeconf.confidence.estimates import Estimates
 from cladeconf.confidence.searched import Searches
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.forest import Forest
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.topology import to_tree
@@ -20,14 +20,15 @@ from cladeconf.execution.runner import Runner
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.alrt import alrt
-from cladeconf.likelihood.choice.choosing import Chooser
+from cladeconf.likelihood.choice.choosing import Choice, Chooser
 from cladeconf.likelihood.choice.parts import pieces_of
-from cladeconf.likelihood.memory import for_searches, searching_bytes
+from cladeconf.likelihood.memory import for_fits, for_searches, searching_bytes
 from cladeconf.likelihood.model_fitting import Fitter
 from cladeconf.likelihood.neighbourhood import Neighbourhood
 from cladeconf.likelihood.rell import LARGEST_SCALE, Rell, explore
 from cladeconf.likelihood.replicates import forest_of, needed_shakes, search_batch
 from cladeconf.likelihood.search import FINE, PASSES_PER_CLIMB, Found, Search
+from cladeconf.likelihood.site_concordance import decisive_sites
 from cladeconf.likelihood.ties import undecided_splits, walk_plateaus
 from cladeconf.resampling.schemes import Scheme
 
@@ -50,6 +51,7 @@ class LikelihoodTrees(Builder):
         self.chooser = Chooser(
             pieces_of(request.alignment, *genes), request.model, merge=request.merge
         )
+        self.request = request
         self.scheme, self.is_full = request.scheme, request.bootstrap == "full"
         self.leaves, self.n_searches = TaxonSet(request.alignment.taxa).names, request.searches
         self.n_climbs = request.searches or BUDGET
@@ -57,35 +59,69 @@ class LikelihoodTrees(Builder):
             self.n_climbs = CLIMBS_PER_FULL * (request.replicates or REPLICATES_IF_SLOW)
 
     def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
+        if not self.request.resamples:
+            return self._tree_alone(runner)
         self._warn_if_long(runner)
         choice = self.chooser.run(runner)
-        data, search = choice.data, Search(choice.data)
-        runner = for_searches(data, runner)
+        search, runner = self._search(choice), for_searches(choice.data, runner)
         found = search.run(runner, choice.start)
         shakes, trials = needed_shakes(search, found.best, self.scheme, runner)
         replicator: Replicator
         if self.is_full:
-            around, searches = Neighbourhood(data, found.best), None
+            around, searches = Neighbourhood(choice.data, found.best, search.constraint), None
             walk_plateaus(around, runner)
             replicator = SearchedTrees(search, found.best, shakes)
         else:
             around, searches = self._searched(search, found, wanted, shakes, trials, runner)
             replicator = RellTrees(around, self.scheme)
-        self.data, self.best = data, (best := around.centre)
-        tree = to_tree(data.taxa, best.branches)
+        fitted = self._fitted(choice, around.centre, replicator, found.notes())
+        effort = {"shakes": shakes} | ({"searches": searches.size} if searches else {})
+        return replace(
+            fitted,
+            undecided=undecided_splits(around),
+            settings={**fitted.settings, **effort},
+            searches=searches,
+        )
+
+    def _search(self, choice: Choice) -> Search:
+        return Search(choice.data, self.request.constraint)
+
+    def _tree_alone(self, runner: Runner) -> Fitted:
+        """Return the best tree or, without a free search, the best resolution of the given one."""
+        taxa, given = TaxonSet(self.leaves), self.request.given
+        splits = taxa.splits(given) if given else []
+        is_binary = len(splits) == len(taxa) - 3
+        choice = self.chooser.run(runner, taxa.leaf_splits.union(splits) if is_binary else None)
+        search = Search(choice.data, Constraint.of(taxa, splits)) if given else self._search(choice)
+        if is_binary:
+            with for_fits(choice.data, runner).side_by_side() as mapper:
+                fitter = Fitter(choice.data, mapper=mapper)
+                start = choice.start or fitter.afresh(taxa.leaf_splits.union(splits), FINE)
+                best, notes = fitter.model(start.branches, start.estimate.values, FINE), []
+        else:
+            found = search.run(runner, choice.start)
+            best, notes = found.best, found.notes()
+        return self._fitted(choice, best, SearchedTrees(search, best, 0), notes)
+
+    def _fitted(
+        self, choice: Choice, best: Fit, replicator: Replicator, notes: list[str]
+    ) -> Fitted:
+        data = self.data = choice.data
+        self.best = best
+        tree, required = to_tree(data.taxa, best.branches), self._search(choice).constraint
+        is_free = [
+            required.restricted(g) not in required.splits for g in data.taxa.groups_below(tree)
+        ]
         return Fitted(
             replicator,
-            tree.without(data.without_empty(tree.lengths) == 0),
+            tree.without((data.without_empty(tree.lengths) == 0) & is_free),
             best.lnl,
-            found.notes() + data.notes(best) + self.chooser.notes,
+            notes + data.notes(best) + self.chooser.notes,
             data.describe(best),
-            undecided=undecided_splits(around),
             sites_per_length=data.sites_per_length(best),
             measures={"alrt": partial(alrt, data, best, self.scheme)},
-            settings=self.chooser.describe(choice)
-            | ({"searches": searches.size} if searches else {})
-            | {"shakes": shakes},
-            searches=searches,
+            settings=self.chooser.describe(choice),
+            decisive_sites=partial(decisive_sites, data, best),
         )
 
     def _warn_if_long(self, runner: Runner) -> None:
@@ -98,15 +134,20 @@ class LikelihoodTrees(Builder):
             )
 
     def assess(self, fitted: Fitted, given: Tree) -> Fitted:
-        return replace(fitted, score=None, measures={"alrt": partial(self._given_alrt, given)})
+        fit = cache(partial(self._resolved, frozenset(self.data.taxa.splits(given))))
+        return replace(
+            fitted,
+            score=None,
+            measures={"alrt": lambda *asked: alrt(self.data, fit(), self.scheme, *asked)},
+            decisive_sites=lambda: decisive_sites(self.data, fit()),
+        )
 
-    def _given_alrt(
-        self, given: Tree, splits: Sequence[int], size: int, runner: Runner
-    ) -> Estimates:
-        data, own = self.data, sorted(self.data.taxa.splits(given))
-        resolved = Search(data, own).from_splits(self.best.topology, self.best)
-        fit = Fitter(data).model(resolved.branches, resolved.estimate.values, FINE)
-        return alrt(data, fit, self.scheme, splits, size, runner)
+    def _resolved(self, splits: frozenset[int]) -> Fit:
+        if splits <= self.best.topology:
+            return self.best
+        search = Search(self.data, Constraint.of(self.data.taxa, splits))
+        found = search.from_splits(self.best.topology, self.best)
+        return Fitter(self.data).model(found.branches, found.estimate.values, FINE)
 
     def _batch_ends(self, data: ModelledAlignment, shakes: int) -> list[int]:
         climbs = max(BUDGET, BUDGET_SECONDS / (PASSES_PER_CLIMB * data.cost))
@@ -133,7 +174,10 @@ class LikelihoodTrees(Builder):
             *runner.map(Stage.NEARBY, partial(search.nearby, best, scheme), WIDER_SCALES),
             *runner.map(Stage.CLADES, partial(_holding, data, best), absent),
         ]
-        around, searches = Neighbourhood(data, best), Searches(len(data.taxa), [])
+        around, searches = (
+            Neighbourhood(data, best, search.constraint),
+            Searches(len(data.taxa), []),
+        )
         explore(around, seeds, scheme, runner.within(Stage.RIVALS), rounds=0)
         for number, end in enumerate(self._batch_ends(data, shakes), start=1):
             own = runner.within(Stage.BATCH, number)
@@ -151,7 +195,7 @@ class LikelihoodTrees(Builder):
                 break
         passes = count(1)
         while better := search.fused(around):
-            around = Neighbourhood(data, better)
+            around = Neighbourhood(data, better, search.constraint)
             explore(around, seeds, scheme, runner.within(Stage.RIVALS, next(passes)), rounds=0)
         return around, searches
 
@@ -191,7 +235,7 @@ class RellTrees(AdditiveReplicator):
 def _holding(
     data: ModelledAlignment, best: Fit, rng: np.random.Generator, split: int
 ) -> frozenset[int]:
-    return Search(data, [split]).from_splits(best.topology, best).topology
+    return Search(data, Constraint.of(data.taxa, [split])).from_splits(best.topology, best).topology
 
 
 builder = LikelihoodTrees

@@ -9,9 +9,10 @@ import numpy as np
 from cladeconf.arrays import Floats
 from cladeconf.builders.base import Builder, Fitted, Replicator, Request
 from cladeconf.data.alignment import Alignment
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.forest import Forest
 from cladeconf.data.splits import TaxonSet
-from cladeconf.data.topology import Branches, Constraints, to_tree
+from cladeconf.data.topology import Branches, to_tree
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.execution.runner import Runner
@@ -44,7 +45,7 @@ class ParsimonyTrees(Builder, Replicator):
         self.alignment = alignment
         self.leaves, self.n_sites = alignment.taxa, alignment.n_sites
         self.taxa, self.patterns = TaxonSet(self.leaves), Patterns(alignment)
-        self.unconstrained = Constraints.of(self.taxa)
+        self.unconstrained = Constraint.of(self.taxa).keys
         n, n_patterns = len(self.leaves), alignment.codes.shape[1]
         n_blocks = -(-self.patterns.n_informative // BITS)
         per_state = 1e-8 * n**2 * np.log2(n) / 2 + 1e-6 * n * n_blocks

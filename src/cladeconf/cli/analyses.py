@@ -11,25 +11,20 @@ from cladeconf.cli.output import run_analysis
 from cladeconf.measures import Use
 
 
-def _check_folder(flag: str, settings: dict[str, Any]) -> None:
-    if settings[flag.lstrip("-").replace("-", "_")] and settings["out"] is None:
-        raise click.UsageError(f"{flag} writes into a folder; name one with --out.")
-
-
 @click.command()
 @click.argument("files", nargs=-1, required=True)
 @click.option("--trees", metavar="FILE", help="The topologies, in any site likelihoods' order.")
-@click.option(
-    "--clade", metavar="A,B,C|FILE", multiple=True, help="Or search for and against this group."
-)
-@click.option("--groups", metavar="FILE", help="Or test every arrangement of these groups.")
+@shared.hypotheses
 @shared.likelihood
+@click.option("--compare-models", metavar="MODEL", multiple=True, help="Test under this one too.")
 @shared.data_type
 @click.option("--save-sitelh", is_flag=True, help="Write the site likelihoods into --out.")
 @shared.measures(Use.TEST)
 @shared.multiscale
 @shared.genes
 @shared.merge
+@shared.exclusions
+@shared.save_alignment
 @shared.site_order
 @click.option("--outgroup", metavar="NAMES", help="Name each clade by the side without these.")
 @shared.level
@@ -39,18 +34,18 @@ def _check_folder(flag: str, settings: dict[str, Any]) -> None:
 def test(files: tuple[str, ...], **settings: Any) -> None:
     """Test which trees, and which of their clades, the data reject.
 
-    FILES is an alignment, or site log-likelihoods from IQ-TREE, RAxML, RAxML-NG, TREE-PUZZLE, PAML,
-    PhyML (a file for each tree), PAUP* or CONSEL, or a plain table of them.
+    FILES is an alignment, or a folder or several files of genes. Or it is site log-likelihoods
+    from IQ-TREE, RAxML, RAxML-NG, TREE-PUZZLE, PAML, PhyML (a file for each tree), PAUP* or CONSEL,
+    or a plain table of them.
 
     The verdict is that of ASH, an adaptive SH test that keeps its level where many trees tie
     (Hansen 2005). AU (Shimodaira 2002, 2008) stands beside it.
     """
-    _check_folder("--save-sitelh", settings)
     run_analysis(lambda **given: cladeconf.topology_test(files, **given), settings)
 
 
 @click.command()
-@click.argument("alignment")
+@click.argument("alignment", nargs=-1, required=True)
 @shared.builder
 @click.option(
     "--searches", type=int, help="For rell: the replicates to search. [default: 128 to 400]"
@@ -58,30 +53,33 @@ def test(files: tuple[str, ...], **settings: Any) -> None:
 @shared.data_type
 @click.option("--tree", metavar="FILE", help="Report this tree's clades, not the estimated tree's.")
 @shared.clades
+@click.option("--constraint", metavar="FILE", help="Hold every search to this tree's splits.")
 @shared.measures(Use.SUPPORT)
 @shared.multiscale
 @shared.genes
 @shared.merge
+@shared.exclusions
+@shared.save_alignment
 @shared.rooting
 @shared.choice("--consensus", options.ConsensusRule, "The rule of the consensus tree.")
 @click.option("--save-replicates", is_flag=True, help="Write the replicates' trees into --out.")
 @shared.running
 @shared.output
-def support(alignment: str, **settings: Any) -> None:
+def support(alignment: tuple[str, ...], **settings: Any) -> None:
     """Estimate a tree, and say how far each clade can be trusted.
 
-    ALIGNMENT is in FASTA, PHYLIP, NEXUS, Clustal or Stockholm format.
+    ALIGNMENT is a file in FASTA, PHYLIP, NEXUS or another usual format. A folder or several files
+    are genes, which are joined by the names of their taxa.
 
     A clade of the estimated tree is shown with BP (Felsenstein 1985), SI (Shimodaira & Terada
     2019) and, under likelihood, the SH-like aLRT (Guindon et al. 2010). One that you name also has
     AU (Shimodaira 2002), as all do if --measures lists it.
     """
-    _check_folder("--save-replicates", settings)
     run_analysis(lambda **given: cladeconf.clade_support(alignment, **given), settings)
 
 
 @click.command()
-@click.argument("alignment")
+@click.argument("alignment", nargs=-1, required=True)
 @shared.choice("--criterion", options.Criterion, "What ranks the models.")
 @click.option(
     "--candidates",
@@ -91,14 +89,17 @@ def support(alignment: str, **settings: Any) -> None:
 )
 @shared.partitions
 @shared.merge
+@shared.exclusions
+@shared.save_alignment
 @click.option("--tree", metavar="FILE", help="Compare the models on this tree, not a quick one.")
 @shared.data_type
 @shared.running
 @shared.output
-def models(alignment: str, **settings: Any) -> None:
+def models(alignment: tuple[str, ...], **settings: Any) -> None:
     """Choose the model of substitution, or one for each gene.
 
-    ALIGNMENT is in FASTA, PHYLIP, NEXUS, Clustal or Stockholm format.
+    ALIGNMENT is a file in FASTA, PHYLIP, NEXUS or another usual format. A folder or several files
+    are genes, which are joined by the names of their taxa.
 
     The candidates are those of ModelFinder (Kalyaanamoorthy et al. 2017). The other commands make
     the same choice by themselves, unless they are given a --model.
@@ -111,7 +112,7 @@ def models(alignment: str, **settings: Any) -> None:
 @click.option("--onto", metavar="FILE", help="Report this tree's clades, not the consensus's.")
 @shared.clades
 @shared.choice("--rule", options.ConsensusRule, "The consensus.")
-@click.option("--measures", metavar="bp,tbe", help="[default: bp; with --onto, both]")
+@click.option("--measures", metavar="bp,tbe,gcf", help="[default: bp; with --onto, bp,tbe]")
 @click.option(
     "--burn-in", "--burnin", type=float, help="Trees to skip in each file, or their share."
 )
@@ -122,7 +123,8 @@ def consensus(trees: tuple[str, ...], **settings: Any) -> None:
 
     TREES are Newick or NEXUS files, from a bootstrap or from MCMC.
 
-    TBE is the transfer bootstrap of Lemoine et al. (2018).
+    TBE is the transfer bootstrap of Lemoine et al. (2018). gCF is the gene concordance factor of
+    Minh et al. (2020), for gene trees, which may lack taxa.
     """
     run_analysis(lambda progress, **given: cladeconf.consensus(trees, **given), settings)
 
@@ -135,7 +137,7 @@ def consensus(trees: tuple[str, ...], **settings: Any) -> None:
 @shared.choice("--transform", options.Transform, "log takes log(1 + x) first, as for counts.")
 @click.option("--standardize", is_flag=True, help="Then scale each column to mean 0 and sd 1.")
 @shared.clades
-@shared.measures(Use.SUPPORT)
+@shared.measures(Use.CLUSTER)
 @shared.multiscale
 @shared.level
 @shared.running

@@ -13,6 +13,7 @@ from cladeconf.measures import Use
 SOME_GENES_FAILED = 3
 
 _files = click.argument("files", nargs=-1)
+_by_gene = click.option("--by-gene", is_flag=True, help="Take one alignment's parts as the genes.")
 _manifest = click.option(
     "--manifest", metavar="FILE", help="A table of genes: file, and gene, trees or model if wanted."
 )
@@ -36,10 +37,11 @@ def _run(analysis: options.Batch, files: tuple[str, ...], settings: dict[str, An
 @batch.command()
 @_files
 @_manifest
+@_by_gene
+@shared.partitions
+@shared.exclusions
 @click.option("--trees", metavar="FILE", help="The topologies, pruned to each gene's taxa.")
-@click.option(
-    "--clade", metavar="A,B,C|FILE", multiple=True, help="Or search for and against this group."
-)
+@shared.hypotheses
 @shared.likelihood
 @shared.site_order
 @shared.data_type
@@ -50,7 +52,7 @@ def _run(analysis: options.Batch, files: tuple[str, ...], settings: dict[str, An
 @shared.running
 @shared.output
 def test(files: tuple[str, ...], **settings: Any) -> None:
-    """Test the same trees or clades in each gene.
+    """Test the same trees, clades, arrangements or constraints in each gene.
 
     FILES hold alignments or site log-likelihoods, one for each gene. Or give folders of them, or a
     manifest.
@@ -61,6 +63,9 @@ def test(files: tuple[str, ...], **settings: Any) -> None:
 @batch.command()
 @_files
 @_manifest
+@_by_gene
+@shared.partitions
+@shared.exclusions
 @shared.builder
 @shared.data_type
 @click.option("--tree", metavar="FILE", help="Report this tree's clades, not each gene's own.")

@@ -26,6 +26,10 @@ def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) ->
     from cladeconf.present.files import check_output_folder
     from cladeconf.present.text import paragraph
 
+    for name, value in settings.items():
+        if name.startswith("save_") and value and settings["out"] is None:
+            flag = name.replace("_", "-")
+            raise click.UsageError(f"--{flag} writes into a folder; name one with --out.")
     form, folder, force = settings.pop("format"), settings.pop("out"), settings.pop("force")
     given = {name: value for name, value in settings.items() if value not in (None, ())}
     # The commands that resample, and so take a seed, can be resumed.

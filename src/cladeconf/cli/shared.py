@@ -67,6 +67,20 @@ genes = _together(
     partitions,
     choice("--resample", options.Resample, "What is drawn with replacement."),
 )
+exclusions = _together(
+    click.option("--exclude-genes", metavar="NAMES|FILE", multiple=True, help="Leave these out."),
+    click.option("--exclude-taxa", metavar="NAMES|FILE", multiple=True, help="Leave these out."),
+)
+save_alignment = click.option(
+    "--save-alignment", is_flag=True, help="Write the matrix and its partitions into --out."
+)
+hypotheses = _together(
+    click.option(
+        "--clade", metavar="A,B,C|FILE", multiple=True, help="Or search for and against this group."
+    ),
+    click.option("--groups", metavar="FILE", help="Or test every arrangement of these groups."),
+    click.option("--constraint", metavar="FILE", help="Or these constraints, which may lack taxa."),
+)
 merge = click.option("--merge", is_flag=True, help="Let genes share a model where they are alike.")
 rooting = _together(
     click.option("--outgroup", metavar="NAMES", help="Root the tree on these taxa."),

@@ -68,7 +68,8 @@ class Estimates:
         status = cast(Status, str(self.status[index]))
         if status == NONE:
             return Value(None, None, status)
-        return Value(float(self.value[index]), float(self.se[index]), status)
+        se = float(self.se[index])
+        return Value(float(self.value[index]), None if np.isnan(se) else se, status)
 
     def noting(self, caveat: Caveat, where: Bools | bool) -> "Estimates":
         """Add a caveat to some hypotheses."""

@@ -7,12 +7,13 @@ from cladeconf.arrays import Ints
 
 @dataclass(frozen=True, eq=False)
 class Genes:
-    """Named genes. Every site lies in exactly one, and no gene is empty.
+    """Named genes. No gene is empty.
 
     Attributes
     ----------
     gene_of_site
-        For each site, the index of its gene in ``names``.
+        For each site, the index of its gene in ``names``. Only as a file gives them may a site
+        be in none, and then has -1.
     """
 
     names: tuple[str, ...]

@@ -14,10 +14,13 @@ from cladeconf.data.tree import Tree
 
 
 class TaxonSet:
-    """Taxa in a fixed order, against which splits are written."""
+    """Taxa in a fixed order, against which splits are written.
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self.names = tuple(names)
+    Those that were ``left_out`` of the data may still be named, and are in no group.
+    """
+
+    def __init__(self, names: Iterable[str], left_out: Iterable[str] = ()) -> None:
+        self.names, self.left_out = tuple(names), frozenset(left_out)
         self.index = {name: position for position, name in enumerate(self.names)}
         self.everyone = (1 << len(self.names)) - 1
         # Of two equal sides, the one without this taxon is named, whatever the order of the taxa.
@@ -29,7 +32,7 @@ class TaxonSet:
     def group(self, names: Iterable[str]) -> int:
         """Return the bit set of these taxa."""
         mask = np.zeros(len(self), dtype=bool)
-        mask[[self.index[name] for name in names]] = True
+        mask[[self.index[name] for name in names if name not in self.left_out]] = True
         return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
 
     def spelling(self, name: str) -> str | None:
@@ -38,7 +41,7 @@ class TaxonSet:
 
     @cached_property
     def _by_blanks(self) -> dict[str, str]:
-        return {name.replace("_", " "): name for name in self.names}
+        return {name.replace("_", " "): name for name in (*sorted(self.left_out), *self.names)}
 
     def mask(self, group: int) -> Bools:
         """Say which taxa are in a bit set."""

@@ -5,7 +5,7 @@ slot ``i``; inner node ``v`` has the three slots from ``n + 3 v``. A slot also s
 subtree on its own side of its branch.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,27 +21,17 @@ Branches = dict[int, float]
 """A tree as the length of each split, those of single leaves included."""
 
 
-class Constraints(NamedTuple):
-    """Splits that a tree must have and must not have, by the XOR of their leaves' keys."""
+class ConstraintKeys(NamedTuple):
+    """Splits that a tree must all have or, if ``is_negated``, must not all have.
+
+    A side's key is the XOR of its leaves' keys, which are 0 for free taxa. The sorted ``splits``
+    have the lesser key of their two sides.
+    """
 
     leaf_keys: Ints
-    required: Ints
-    forbidden: Ints
-
-    @classmethod
-    def of(
-        cls, taxa: TaxonSet, required: Sequence[int] = (), forbidden: Sequence[int] = ()
-    ) -> "Constraints":
-        """Make the constraints from splits."""
-        leaf_keys = np.random.default_rng(0).integers(2**64, size=len(taxa), dtype=np.uint64)
-        keys = (
-            np.array(
-                [np.bitwise_xor.reduce(leaf_keys[taxa.mask(split)]) for split in splits],
-                dtype=np.uint64,
-            )
-            for splits in (required, forbidden)
-        )
-        return cls(leaf_keys, *keys)
+    total: np.uint64
+    splits: Ints
+    is_negated: bool
 
 
 def to_slots(taxa: TaxonSet, branches: Iterable[int]) -> tuple[Ints, list[int]]:
@@ -138,25 +128,24 @@ def walk(back: Ints) -> Ints:
 
 
 @kernel
-def obeys(back: Ints, constraints: Constraints) -> bool:
-    """Say whether a tree meets the constraints."""
-    leaf_keys, required, forbidden = constraints
-    if len(required) + len(forbidden) == 0:
+def obeys(back: Ints, constraint: ConstraintKeys) -> bool:
+    """Say whether a constraint allows a tree."""
+    leaf_keys, total, splits, is_negated = constraint
+    if len(splits) == 0:
         return True
     n, n_met = len(leaf_keys), 0
-    keys = np.empty(len(back), dtype=np.uint64)
+    keys, met = np.empty(len(back), dtype=np.uint64), np.zeros(len(splits), dtype=np.bool_)
     for slot in walk(back)[::-1]:
         if slot < n:
             keys[slot] = leaf_keys[slot]
             continue
         first, second = other_slots(slot, n)
         keys[slot] = keys[back[first]] ^ keys[back[second]]
-        for key in required:
-            n_met += key == keys[slot]
-        for key in forbidden:
-            if key == keys[slot]:
-                return False
-    return n_met == len(required)
+        key = min(keys[slot], keys[slot] ^ total)
+        place = np.searchsorted(splits, key)
+        if place < len(splits) and splits[place] == key and not met[place]:
+            met[place], n_met = True, n_met + 1
+    return (n_met == len(splits)) != is_negated
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -56,6 +57,19 @@ class Tree:
         numbers = np.append(np.cumsum(kept) - 1, -1)
         lengths = np.append(self.lengths[kept][:-1], np.nan)
         return replace(self, parent=numbers[parent[kept]], lengths=lengths)
+
+    def pruned(self, kept: Bools) -> "Tree":
+        """Return the tree of some leaves, with the lengths of the branches that merge added up."""
+        n_below = np.append(kept, np.zeros(self.n_nodes - len(kept))).astype(np.int64)
+        for node, parent in enumerate(self.parent[:-1].tolist()):
+            n_below[parent] += n_below[node]
+        root = int(np.argmax(n_below == n_below[-1]))
+        stays = (n_below > 0) & (np.arange(self.n_nodes) <= root)
+        numbers = np.cumsum(stays) - 1
+        parents = np.append(numbers[self.parent[stays][:-1]], -1)
+        taxa = tuple(compress(self.taxa, kept))
+        left = replace(self, taxa=taxa, parent=parents, lengths=self.lengths[stays])
+        return left._hung_from(len(parents) - 1) if len(taxa) > 1 else left
 
     def unrooted(self) -> "Tree":
         """Return the tree with no node of only two branches, such as a root with two children."""

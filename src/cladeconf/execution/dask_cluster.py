@@ -14,7 +14,7 @@ from functools import cache, partial
 from typing import Any
 
 from cladeconf.errors import InputError
-from cladeconf.execution.dispatch import Done
+from cladeconf.execution.dispatch import Done, WorkerLost
 from cladeconf.execution.executors import GO_ON, ExecutorWorkers
 from cladeconf.execution.packing import PART_BYTES, Lacking, Task, run_task
 
@@ -112,7 +112,7 @@ class DaskWorkers(ExecutorWorkers):
         try:
             yield
         except KilledWorker as error:
-            raise InputError(
+            raise WorkerLost(
                 f"scheduler: a task has ended several workers, perhaps for lack of memory. {GO_ON}"
             ) from error
         except ImportError as error:

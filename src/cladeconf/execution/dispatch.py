@@ -7,10 +7,15 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
+from cladeconf.errors import InputError
 from cladeconf.execution.checkpoint import Checkpoint
 
 Work = Callable[[Any], Any]
 POLL_SECONDS = 0.5
+
+
+class WorkerLost(InputError):
+    """A task has ended its worker, and another worker takes that one's place."""
 
 
 class Done(NamedTuple):
@@ -86,10 +91,13 @@ def in_order(
     checkpoint: Checkpoint | None,
     save: Callable[[bytes, Done], None],
     lookahead: int,
+    if_lost: Callable[[WorkerLost], Any] | None = None,
 ) -> Iterator[Any]:
     """Yield ``work(job)`` for each key and job, or what the checkpoint has under that key.
 
-    At most ``lookahead`` rounds of tasks finish behind a slow one, and wait in memory.
+    At most ``lookahead`` rounds of tasks finish behind a slow one, and wait in memory. With
+    ``if_lost``, the jobs of a task that ends its worker are tried again, each alone. It gives the
+    outcome of one that does so again.
     """
     if workers is None:
         for key, job in jobs:
@@ -103,7 +111,8 @@ def in_order(
 
     numbered = enumerate(jobs)
     ready: dict[int, Any] = {}
-    running: dict[Future[list[Done]], list[tuple[int, bytes]]] = {}
+    running: dict[Future[list[Done]], list[tuple[int, bytes, Any]]] = {}
+    retried: set[int] = set()
     taken = given = n_timed = 0
     seconds = 0.0
     with workers.doing(work) as submit:
@@ -124,11 +133,23 @@ def in_order(
                         else:
                             task.append((place, key, job))
                     if task:
-                        running[submit([job for *_, job in task])] = [each[:2] for each in task]
+                        running[submit([job for *_, job in task])] = task
                 patience = 0 if given in ready else POLL_SECONDS
                 for finished in wait(running, patience, FIRST_COMPLETED).done:
-                    outcomes = workers.result(finished)
-                    for (place, key), done in zip(running.pop(finished), outcomes, strict=True):
+                    task = running.pop(finished)
+                    try:
+                        outcomes = workers.result(finished)
+                    except WorkerLost as error:
+                        if if_lost is None:
+                            raise
+                        for place, key, job in task:
+                            if place in retried:
+                                ready[place] = if_lost(error)
+                            else:
+                                retried.add(place)
+                                running[submit([job])] = [(place, key, job)]
+                        continue
+                    for (place, key, _), done in zip(task, outcomes, strict=True):
                         save(key, done)
                         ready[place] = done.outcome
                         n_timed, seconds = n_timed + 1, seconds + done.seconds

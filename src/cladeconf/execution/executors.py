@@ -13,8 +13,9 @@ from functools import partial
 from typing import Any
 
 from cladeconf.errors import InputError
-from cladeconf.execution.dispatch import Done, Submit, Work, Workers, run_jobs
+from cladeconf.execution.dispatch import Done, Submit, Work, WorkerLost, Workers, run_jobs
 from cladeconf.execution.packing import Lacking, Packer, Task, run_task
+from cladeconf.execution.processes import ChildEnded
 
 TASK_SECONDS = 0.5
 GO_ON = "With --out, the same command goes on from the work that was saved."
@@ -76,6 +77,7 @@ class ExecutorWorkers(Workers):
         try:
             return task.result()
         except BrokenExecutor as error:
-            raise InputError(
+            kind = WorkerLost if isinstance(error, ChildEnded) else InputError
+            raise kind(
                 f"A worker has stopped, perhaps for lack of memory ({error}). {GO_ON}"
             ) from error

@@ -18,6 +18,10 @@ from typing import Any, TypeVar
 Outcome = TypeVar("Outcome")
 
 
+class ChildEnded(BrokenExecutor):
+    """One child has ended during a call. The executor itself can go on."""
+
+
 class Processes(ThreadPoolExecutor):
     """Each thread passes its calls to a child, which ends as soon as this process does."""
 
@@ -69,7 +73,8 @@ class Processes(ThreadPoolExecutor):
             child.stdin.flush()
             outcome, error = pickle.load(child.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
-            raise BrokenExecutor(f"its exit status was {child.wait()}") from None
+            del self._own.child  # The next call starts another.
+            raise ChildEnded(f"its exit status was {child.wait()}") from None
         if error:
             raise error
         return outcome

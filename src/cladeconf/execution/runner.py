@@ -13,7 +13,7 @@ import numpy as np
 
 from cladeconf.execution.checkpoint import KEY_BYTES, Checkpoint
 from cladeconf.execution.digests import structure_digest
-from cladeconf.execution.dispatch import Done, Threads, Workers, in_order
+from cladeconf.execution.dispatch import Done, Threads, WorkerLost, Workers, in_order
 from cladeconf.execution.stages import Stage
 
 Item = TypeVar("Item")
@@ -80,6 +80,7 @@ class Runner:
         n_jobs: int,
         save: Callable[[bytes, Done], None],
         lookahead: int = 3,
+        if_lost: Callable[[WorkerLost], Outcome] | None = None,
     ) -> Iterator[Outcome]:
         """Do jobs that have their own keys, and need no stream, as `in_order` describes."""
         workers = self.workers or (Threads(self.threads) if self.threads > 1 else None)
@@ -91,7 +92,14 @@ class Runner:
             save(key, done)
 
         outcomes = in_order(
-            work, jobs, n_jobs, workers if n_jobs > 1 else None, self.checkpoint, finish, lookahead
+            work,
+            jobs,
+            n_jobs,
+            workers if n_jobs > 1 else None,
+            self.checkpoint,
+            finish,
+            lookahead,
+            if_lost,
         )
         for count, outcome in enumerate(outcomes, start=1):
             # What a checkpoint gives at once says nothing of the time that is left.

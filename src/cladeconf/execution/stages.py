@@ -8,6 +8,7 @@ class Stage(Enum):
     """Rewording a label changes no result. Renaming a member changes those of every seed."""
 
     GENES = "genes"
+    GENE_TREES = "gene trees"
     RESAMPLING = "resampling"
     POSTERIOR = "Bayesian bootstrap"
     ADAPTIVE = "adaptive SH test"
@@ -37,5 +38,6 @@ class Stage(Enum):
     CLADES = "named clades"
     ARRANGEMENTS = "arrangements"
     RESOLVING = "resolving"
+    OTHER_MODEL = "other model"
     RANKING = "ranking the trees"
     FITTING = "fitting the trees"

@@ -4,7 +4,9 @@ import re
 from typing import NamedTuple
 
 from cladeconf.data.splits import TaxonSet
+from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
+from cladeconf.formats.newick import format_newick
 from cladeconf.formats.text import FilePath, open_text
 
 _NAMED = re.compile(r"([^:=,;\t]++)[:=](.+)")
@@ -51,3 +53,8 @@ def _words(line: str, taxa: TaxonSet) -> list[str]:
         pieces = [piece.strip() for piece in cell.split("," if "," in cell else None)]
         words += pieces if not taxa.spelling(cell) and any(map(taxa.spelling, pieces)) else [cell]
     return words
+
+
+def format_arrangement(shape: Tree) -> str:
+    """Return the label of a tree of groups, which is rooted on the last of them."""
+    return format_newick(shape.rerooted(len(shape.taxa) - 1), separator=", ").rstrip(";")

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +23,15 @@ _NEXUS_LINE = re.compile(r"\s*(#nexus|begin\s+\w+\s*;|charset\s)", re.IGNORECASE
 _FILE_AND_TYPE = re.compile(
     r"\s*+(?:([^:]+):)?\s*+(?:(DNA|AA|BIN|MORPH|(?:CODON|NT2AA)\d*)\s*,)?", re.IGNORECASE
 )
+_NOT_SETS = re.compile(r"^\s*>|begin\s+(data|characters)\s*;", re.IGNORECASE)
 _PARAMETERS = re.compile(r"\{[^{}]*\}")
 
 
 class PartitionFile(NamedTuple):
-    """The genes, any model for each, the types declared, and the line of any excluding command."""
+    """The genes, any model for each, the types declared, and the line of any excluding command.
+
+    A site that is in no gene has the gene -1.
+    """
 
     partitions: Genes
     models: list[str | None]
@@ -33,8 +39,48 @@ class PartitionFile(NamedTuple):
     excluding_line: int
 
 
+class LinkedGene(NamedTuple):
+    """A gene that has its own file. ``sites`` says which it has, given how many there are."""
+
+    name: str
+    file: str
+    model: str | None
+    data_type: str | None
+    sites: Callable[[int], Ints]
+
+
+def read_linked_genes(path: FilePath) -> list[LinkedGene]:
+    """Return the genes of a NEXUS file that has no matrix, but charsets that name files."""
+    with open_text(path) as text:
+        lines = list(takewhile(lambda line: not _NOT_SETS.search(line), text))
+        if next(text, None) is not None or not any(map(_NEXUS_LINE.match, lines)):
+            return []
+        commands = list(read_commands(read_statements(lines)))
+        charsets = {c.name.lower(): prefix for c, prefix in _charsets(commands)}
+        if not any(prefix.file for prefix in charsets.values()):
+            return []
+        labelled = _nexus_genes(commands, SiteSets(0))
+        labels, names = [label for label, _ in labelled], [gene.name for _, gene in labelled]
+        genes = []
+        for (_, gene), model in zip(labelled, models_in(labels, names, is_nexus=True), strict=True):
+            file, kind = charsets.get(gene.name.lower(), _Prefix("", ""))
+            if not file:
+                raise InputError(
+                    f"gene {gene.name} names no file, as others do. Write it as "
+                    "'charset name = file.fasta: *;'."
+                )
+            sites = partial(_linked_sites, path, gene)
+            genes.append(LinkedGene(gene.name, file, model, type_in(kind, None), sites))
+        return genes
+
+
+def _linked_sites(path: FilePath, gene: Definition, n_sites: int) -> Ints:
+    with located(f"{path}: line {gene.sites.line}, gene {gene.name}"):
+        return SiteSets(n_sites).sites(gene) if gene.sites.text.strip() else np.arange(n_sites)
+
+
 def read_partitions(path: FilePath, n_sites: int) -> Genes:
-    """Read genes that hold each of ``n_sites`` sites once, in the order they are defined."""
+    """Read the genes of ``n_sites`` sites, in the order they are defined."""
     partitions, *_, excluding_line = read_partition_file(path, np.ones(n_sites, dtype=bool))
     if excluding_line:
         raise InputError(
@@ -49,10 +95,18 @@ def read_partition_file(path: FilePath, kept: Bools) -> PartitionFile:
     with open_text(path) as text:
         sets = SiteSets(len(kept))
         labelled, commands = _labelled_genes(list(text), sets)
+        if len({prefix.file for _, prefix in _charsets(commands)}) > 1:
+            raise InputError(
+                "the charsets count sites in different alignment files. Give this file in place "
+                "of the alignment, or give ranges in the concatenated one."
+            )
         genes = _assign([gene for _, gene in labelled], sets, kept)
         labels = [label for label, _ in labelled]
         models = models_in(labels, [gene.name for _, gene in labelled], is_nexus=bool(commands))
-        types = {*map(type_in, labels, models), *(type_in(word, None) for word in _types(commands))}
+        types = {
+            *map(type_in, labels, models),
+            *(type_in(p.kind, None) for _, p in _charsets(commands)),
+        }
         by_name = {gene.name: model for (_, gene), model in zip(labelled, models, strict=True)}
         return PartitionFile(
             genes,
@@ -69,8 +123,11 @@ def read_ranges(path: FilePath, n_sites: int) -> list[Ints]:
         genes = [gene for _, gene in _labelled_genes(list(text), sets)[0]]
         _assign(genes, sets, np.ones(n_sites, dtype=bool))
         ranges = [sites for gene in genes for sites in sets.ranges(gene)]
-        if sum(map(len, ranges)) != n_sites:
-            raise InputError("a gene lists some sites twice. List each site once.")
+        if (n_listed := sum(map(len, ranges))) != n_sites:
+            raise InputError(
+                f"its genes list {n_listed:,} sites, and so do not give the order of these "
+                f"{n_sites:,}. List each site once."
+            )
         return ranges
 
 
@@ -89,12 +146,23 @@ def _labelled_genes(
     return labelled, commands
 
 
-def _types(commands: list[Command]) -> Iterator[str]:
-    """Yield the words by which charsets declare their type of data."""
-    for command in commands:
-        prefix = _FILE_AND_TYPE.match(command.rest.text.partition("=")[2])
-        if command.name == "charset" and prefix and prefix[2]:
-            yield prefix[2]
+class _Prefix(NamedTuple):
+    """The file and the type of data that a charset names, or ""."""
+
+    file: str
+    kind: str
+
+
+def _charsets(commands: list[Command]) -> Iterator[tuple[Definition, _Prefix]]:
+    return (_charset(command.rest) for command in commands if command.name == "charset")
+
+
+def _charset(rest: Statement) -> tuple[Definition, _Prefix]:
+    defined = definition_in("charset", rest)
+    prefix = _FILE_AND_TYPE.match(defined.sites.text)
+    assert prefix
+    defined.sites.text = defined.sites.text[prefix.end() :]
+    return defined, _Prefix(rest.unquote(prefix[1] or ""), prefix[2] or "")
 
 
 def _excludes(command: Command) -> bool:
@@ -125,14 +193,14 @@ def _nexus_genes(commands: list[Command], sets: SiteSets) -> list[tuple[str, Def
     """Return the genes with their labels, and put the charsets into ``sets``."""
     charsets = sets.named
     schemes: dict[str, tuple[str, Statement]] = {}
-    files, chosen = set(), ""
+    chosen = ""
     for _, command, rest in commands:
         with located(f"line {rest.line}"):
             if command == "set" and (use := re.search(r"(?i)\bpartition\s*=\s*(\S+)", rest.text)):
                 chosen = rest.unquote(use[1]).lower()
             if command not in ("charset", "charpartition", "partition"):
                 continue
-            defined = definition_in(command, rest)
+            defined = _charset(rest)[0] if command == "charset" else definition_in(command, rest)
             name, sites = defined.name.lower(), defined.sites
             if command != "charset":
                 if defined.vector:
@@ -140,14 +208,6 @@ def _nexus_genes(commands: list[Command], sets: SiteSets) -> list[tuple[str, Def
                 schemes[name] = command, sites
                 chosen = name if defined.starred else chosen
                 continue
-            if prefix := _FILE_AND_TYPE.match(sites.text):
-                files.add(prefix[1] and sites.unquote(prefix[1]))
-                sites.text = sites.text[prefix.end() :]
-            if len(files) > 1:
-                raise InputError(
-                    "the charsets count sites in different alignment files. "
-                    "Give ranges in the concatenated alignment."
-                )
             if charsets.setdefault(name, defined).sites.words() != sites.words():
                 raise InputError(f"charset {defined.name} is defined twice. Rename or remove one.")
     if not schemes:
@@ -200,20 +260,15 @@ def _assign(genes: list[Definition], sets: SiteSets, kept: Bools) -> Genes:
             if len(taken):
                 others = name_some(np.array(list(names))[np.unique(gene_of_site[taken])])
                 raise InputError(
-                    f"it overlaps {others} at sites {_as_ranges(taken)}. Put each site in one "
+                    f"it overlaps {others} at sites {as_ranges(taken)}. Put each site in one "
                     "gene; in NEXUS, a charpartition can choose among the charsets."
                 )
             if len(sites):
                 gene_of_site[sites] = names[gene.name] = len(names)
-    uncovered = np.flatnonzero((gene_of_site < 0) & kept)
-    if len(uncovered):
-        raise InputError(
-            f"no gene holds sites {_as_ranges(uncovered)} ({len(uncovered)} of {len(kept)}). "
-            "Add a gene for them, or give the partitions of these data."
-        )
     return Genes(tuple(names), gene_of_site[kept])
 
 
-def _as_ranges(sites: Ints) -> str:
+def as_ranges(sites: Ints) -> str:
+    """Return the first runs of some sites, for a message."""
     runs = np.split(sites + 1, np.flatnonzero(np.diff(sites) > 1) + 1)
     return name_some(f"{run[0]}-{run[-1]}" if len(run) > 1 else run[0] for run in runs)

@@ -10,19 +10,28 @@ from cladeconf.arrays import Ints
 LONGEST_NAME = 60
 
 
-def format_scheme(genes: Sequence[Sequence[str]], models: Sequence[str], part_of_site: Ints) -> str:
+def format_scheme(
+    genes: Sequence[Sequence[str]], models: Sequence[str | None], part_of_site: Ints
+) -> str:
     """Return the file for parts that consist of some genes. A site of part -1 is in none."""
-    names: list[str] = []
+    names: dict[str, str] = {}
     for number, own in enumerate(genes, start=1):
         name = re.sub(r"[^\w.]", "_", "_".join(own), flags=re.ASCII)
-        is_taken = name.lower() in map(str.lower, names) or re.fullmatch(r"[\d.]*|part\d+", name)
-        names.append(f"part{number}" if is_taken or len(name) > LONGEST_NAME else name)
-    charsets = (
-        f"  charset {name} = {' '.join(_ranges(np.flatnonzero(part_of_site == part) + 1))};\n"
-        for part, name in enumerate(names)
-    )
-    listed = ",\n".join(f"    {model}: {name}" for model, name in zip(models, names, strict=True))
-    return f"#nexus\nbegin sets;\n{''.join(charsets)}  charpartition models =\n{listed};\nend;\n"
+        if name.lower() in names or re.fullmatch(r"[\d.]*|part\d+", name) or name[LONGEST_NAME:]:
+            name = f"part{number}"
+        names[name.lower()] = name
+    order = np.argsort(part_of_site, kind="stable")
+    sites = np.split(order + 1, np.searchsorted(part_of_site[order], range(len(names))))[1:]
+    lines = [
+        f"  charset {name} = {' '.join(_ranges(own))};\n"
+        for name, own in zip(names.values(), sites, strict=True)
+    ]
+    if all(models):
+        listed = (
+            f"    {model}: {name}" for model, name in zip(models, names.values(), strict=True)
+        )
+        lines += ["  charpartition models =\n", ",\n".join(listed), ";\n"]
+    return f"#nexus\nbegin sets;\n{''.join(lines)}end;\n"
 
 
 def _ranges(sites: Ints) -> Iterator[str]:

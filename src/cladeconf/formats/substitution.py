@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from cladeconf.data.substitution import ESTIMATED, OBSERVED, Substitution
@@ -57,6 +58,12 @@ def named_type(name: str) -> str | None:
     if _RATE_CODE.fullmatch(name):
         return "dna"
     return "discrete" if _MULTISTATE.fullmatch(name) else KNOWN.get(model_key(name), (0, None))[1]
+
+
+def model_list(models: str | Iterable[str] | None) -> list[str]:
+    """Return the distinct models of a list, or of text with commas between them."""
+    listed = [models] if isinstance(models, str) else models or ()
+    return list(dict.fromkeys(name for each in listed for name in split_models(str(each))))
 
 
 def data_type_of(text: str) -> str | None:

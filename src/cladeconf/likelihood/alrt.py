@@ -33,7 +33,7 @@ def alrt(
 ) -> Estimates:
     """Return how often a branch's lead over its two NNIs exceeds what chance gives among ties."""
     hits = dict.fromkeys((split for split in splits if split in fit.branches), 0)
-    blank, inflation = Neighbourhood(data, fit, ROUNDS), 1.0
+    blank, inflation = Neighbourhood(data, fit, rounds=ROUNDS), 1.0
     moves = sorted(
         (m for m in blank.tree.interchanges() if m.removed <= hits.keys()),
         key=lambda m: min(m.removed),

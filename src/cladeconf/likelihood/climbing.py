@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cladeconf.arrays import Bools, Floats, Ints
-from cladeconf.data.topology import Constraints, n_leaves, obeys, other_slots, prune, regraft, walk
+from cladeconf.data.topology import (
+    ConstraintKeys,
+    n_leaves,
+    obeys,
+    other_slots,
+    prune,
+    regraft,
+    walk,
+)
 from cladeconf.jit import kernel, step, widened
 from cladeconf.likelihood.lengths import (
     MAX_LENGTH,
@@ -88,7 +96,12 @@ def _best_share(p: Partials, depth: int, wanted: float) -> tuple[float, float]:
 
 @kernel
 def _best_target(
-    p: Partials, state: State, node: int, current: float, effort: Effort, constraints: Constraints
+    p: Partials,
+    state: State,
+    node: int,
+    current: float,
+    effort: Effort,
+    constraints: ConstraintKeys,
 ) -> tuple[int, float, float]:
     """Return the best other branch for a subtree, the place on it, and a score.
 
@@ -149,7 +162,12 @@ def _surroundings(back: Ints, slots: Ints) -> Ints:
 
 @kernel
 def _try_subtree(
-    p: Partials, state: State, node: int, effort: Effort, constraints: Constraints, unsettled: Bools
+    p: Partials,
+    state: State,
+    node: int,
+    effort: Effort,
+    constraints: ConstraintKeys,
+    unsettled: Bools,
 ) -> bool:
     """Move a subtree if that raises the likelihood, and say if it did."""
     current = evaluate(p, state, node)
@@ -181,7 +199,7 @@ def _try_subtree(
 
 @kernel
 def climb_round(
-    p: Partials, state: State, effort: Effort, constraints: Constraints, unsettled: Bools
+    p: Partials, state: State, effort: Effort, constraints: ConstraintKeys, unsettled: Bools
 ) -> int:
     """Try to move each subtree whose slot is unsettled. Return the number of moves."""
     n_moves, start = 0, state.back.copy()

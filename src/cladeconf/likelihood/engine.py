@@ -6,7 +6,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.data.rearrangements import Move, Rearrangements
-from cladeconf.data.topology import Branches, Constraints, to_branches, to_slots, walk
+from cladeconf.data.topology import Branches, ConstraintKeys, to_branches, to_slots, walk
 from cladeconf.likelihood import climbing, lengths
 from cladeconf.likelihood.alignment import Estimate, Fit, ModelledAlignment
 from cladeconf.likelihood.layout import Layout, row_size
@@ -76,7 +76,7 @@ class Engine:
         return Fit(to_branches(back, by_slot), self.estimate, lnl)
 
     def climb(
-        self, constraints: Constraints, rounds: int = MOST_ROUNDS, *, thorough: bool = False
+        self, constraints: ConstraintKeys, rounds: int = MOST_ROUNDS, *, thorough: bool = False
     ) -> None:
         """Rearrange the tree until no move raises its likelihood, or for some rounds."""
         # The noise of a score for which nothing is fitted grows with the root of the patterns.

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from cladeconf.arrays import Bools, Floats, Ints
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.rearrangements import Links, Move, MoveTable, Rearrangements
 from cladeconf.execution.runner import Runner, blocks_of
 from cladeconf.execution.stages import Stage
@@ -26,17 +27,26 @@ class Neighbourhood:
         By move and pattern, the log-likelihood after the move less that before.
     """
 
-    def __init__(self, data: ModelledAlignment, centre: Fit, rounds: int = MOST_ROUNDS) -> None:
+    def __init__(
+        self,
+        data: ModelledAlignment,
+        centre: Fit,
+        constraint: Constraint | None = None,
+        rounds: int = MOST_ROUNDS,
+    ) -> None:
         self.data, self.centre, self.rounds = data, centre, rounds
+        self.constraint = constraint or Constraint.of(data.taxa)
         self.tree = Rearrangements(data.taxa, centre.branches)
         self.moves: list[Move] = []
         self.links: list[Links] = []
         self.leads: Floats = np.empty((0, len(data.counts)), dtype=np.float32)
 
     def add(self, moves: Iterable[Move], runner: Runner) -> None:
-        """Fit those of some moves that are new."""
+        """Fit those of some moves that are new, and that the constraint allows."""
         # Moves in one place follow each other, and so share most partial likelihoods.
         new = sorted({*moves} - {*self.moves}, key=lambda move: [*map(sorted, move)])
+        if self.constraint.splits:
+            new = [move for move in new if self.constraint.allows(move.on(self.centre.branches))]
         blocks = blocks_of(new, int(np.clip(-(-len(new) // LEAST_BLOCKS), *MOVES_PER_BLOCK)))
         fitted = list(
             runner.map(

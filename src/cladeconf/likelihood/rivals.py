@@ -1,11 +1,15 @@
-"""Finds the trees to test: those for and against a clade, or each arrangement of some groups."""
+"""Finds the trees to test: those for and against a constraint, or each arrangement of groups."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from cladeconf.data import arrangements
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.rearrangements import Move
 from cladeconf.execution.runner import Runner
 from cladeconf.execution.stages import Stage
@@ -22,13 +26,21 @@ NEEDED_ELSEWHERE = 1.0
 REPLICATE_SCALES = (1, 1, 1, 2) * 4
 
 
-def for_and_against(
-    data: ModelledAlignment, splits: Sequence[int], scheme: Scheme, runner: Runner
-) -> tuple[Fit, list[list[frozenset[int]]], list[Found]]:
-    """Return the best tree; for each split, good trees with and without it; and the searches.
+class Contenders(NamedTuple):
+    """The best tree that obeys a constraint, those on which to test it, and its own search."""
 
-    The first search is the free one. A split's trees come from that and from its own search, whose
-    random numbers are its own too, so they are the same whichever other splits are listed.
+    best: frozenset[int]
+    trees: list[frozenset[int]]
+    search: Found
+
+
+def for_and_against(
+    data: ModelledAlignment, constraints: Sequence[Constraint], scheme: Scheme, runner: Runner
+) -> tuple[Fit, list[Contenders], Found]:
+    """Return the best tree, good trees on both sides of each constraint, and the free search.
+
+    A constraint's trees come from that and from its own search, whose random numbers are its own
+    too, so they are the same whichever others are listed.
     """
     free = Search(data)
     found = free.run(runner)
@@ -36,31 +48,31 @@ def for_and_against(
     shared = Neighbourhood(data, found.best)
     explore(shared, seeds, scheme, runner.within(Stage.RIVALS))
     # A climb finds a single NNI by itself.
-    far = (shared.moves[place] for place in np.argsort(-shared.gains, kind="stable"))
-    runners_up = [move.on(found.best.topology) for move in far if len(move.added) > 1][:CLIMBS]
-    searches, own_seeds = [found], []
-    for split in splits:
-        has_it = split in found.best.branches
-        search = Search(data, forbidden=split) if has_it else Search(data, [split])
-        own = runner.within(Stage.CLADES, subject=[split])
-        searches.append(search.run(own, found.best, runners_up))
+    ranked = [shared.moves[place] for place in np.argsort(-shared.gains, kind="stable")]
+    runners_up = [move.on(found.best.topology) for move in ranked if len(move.added) > 1][:CLIMBS]
+    searches, own_seeds = [], []
+    for constraint in constraints:
+        holds = constraint.holds(found.best.branches)
+        search = Search(data, constraint.negated if holds else constraint)
+        starts = list(runners_up)
+        if holds and len(constraint.splits) > 1:  # No climb leads from one breach to another.
+            trees = (move.on(found.best.topology) for move in ranked)
+            starts += islice(filter(search.constraint.allows, trees), CLIMBS)
+        own = runner.within(Stage.CLADES, subject=constraint.subject)
+        searches.append(search.run(own, found.best, starts))
         own_seeds.append(_seeds(search, searches[-1], scheme, own))
-    best = max((each.best for each in searches), key=lambda fit: fit.lnl)
+    best = max((each.best for each in (found, *searches)), key=lambda fit: fit.lnl)
     if best.lnl > found.best.lnl + SAME:
         shared = Neighbourhood(data, best)
         explore(shared, seeds, scheme, runner.within(Stage.RIVALS))
-    contenders = [
-        _contenders(
-            copy(shared),
-            split,
-            side.best,
-            trees,
-            scheme,
-            runner.within(Stage.CLADES, subject=[split]),
-        )
-        for split, side, trees in zip(splits, searches[1:], own_seeds, strict=True)
-    ]
-    return shared.centre, contenders, searches
+    contenders = []
+    for constraint, searched, near in zip(constraints, searches, own_seeds, strict=True):
+        holds = constraint.holds(shared.centre.branches)
+        side = searched.best if constraint.holds(searched.best.branches) != holds else found.best
+        own = runner.within(Stage.CLADES, subject=constraint.subject)
+        rivals = _contenders(copy(shared), constraint, side, near, scheme, own)
+        contenders.append(Contenders((shared.centre if holds else side).topology, rivals, searched))
+    return shared.centre, contenders, found
 
 
 def _seeds(search: Search, found: Found, scheme: Scheme, runner: Runner) -> list[frozenset[int]]:
@@ -72,28 +84,52 @@ def _seeds(search: Search, found: Found, scheme: Scheme, runner: Runner) -> list
 
 def _contenders(
     around: Neighbourhood,
-    split: int,
+    constraint: Constraint,
     side: Fit,
     seeds: Sequence[frozenset[int]],
     scheme: Scheme,
     runner: Runner,
 ) -> list[frozenset[int]]:
-    """Return the trees on which to test a split, given the best one on its other side.
+    """Return the trees on which to test a constraint, given the best one on its other side.
 
-    Changes to the best tree in other regions are left out. They say nothing of the split, and would
-    favour the side that happened to have more of them.
+    Changes to the best tree in other regions are left out. They say nothing of the constraint, and
+    would favour the side that happened to have more of them.
     """
-    best = around.centre
-    around.add_trees(seeds, runner)
-    leading = _across(around, split)[:LEADING_MOVES]
-    around.add((move for each in leading for move in around.tree.interchanges(each)), runner)
-    across, gains = _across(around, split), dict(zip(around.moves, around.gains, strict=True))
-    leading = [max(across, key=gains.__getitem__), *across[:LEADING_MOVES]]
-    trees = [best.topology, *(move.on(best.topology) for move in leading)]
-    if side.lnl > best.lnl + gains[leading[0]] + NEEDED_ELSEWHERE:
+    best, is_obeyed = around.centre, constraint.holds(around.centre.branches)
+    around.add_trees([side.topology, *seeds], runner)
+
+    def crosses(moves: Iterable[Move]) -> bool:
+        return constraint.holds(_after(best.topology, moves)) != is_obeyed
+
+    # It may take changes in several regions. Each is then varied while the others stay.
+    needed = around.tree.moves_to(side.topology)
+    for move in list(needed):
+        needed = rest if crosses(rest := [m for m in needed if m != move]) else needed
+    trees, leaders, gain = [best.topology], list[Move](), 0.0
+    for varied in needed:
+        others = [move for move in needed if move != varied]
+        taken = {node for move in others for node in around.tree.region(move)}
+
+        def across(others: list[Move] = others, taken: set[int] = taken) -> list[Move]:
+            free = (m for m in _by_promise(around) if taken.isdisjoint(around.tree.region(m)))
+            return [move for move in free if crosses([*others, move])]
+
+        count = -(-LEADING_MOVES // len(needed))
+        around.add((m for each in across()[:count] for m in around.tree.interchanges(each)), runner)
+        found, gains = across(), dict(zip(around.moves, around.gains, strict=True))
+        leading = [max(found, key=gains.__getitem__), *found[:count]]
+        trees += [_after(best.topology, [*others, move]) for move in leading]
+        leaders, gain = leaders + leading, gain + gains[leading[0]]
+    if side.lnl > best.lnl + gain + NEEDED_ELSEWHERE:
         trees.append(side.topology)
-    trees += _local_winners(around, leading, scheme, runner.rng(Stage.PILOT))
+    trees += _local_winners(around, leaders, scheme, runner.rng(Stage.PILOT))
     return list(dict.fromkeys(trees))
+
+
+def _after(topology: frozenset[int], moves: Iterable[Move]) -> frozenset[int]:
+    for move in moves:
+        topology = move.on(topology)
+    return topology
 
 
 def _local_winners(
@@ -111,26 +147,10 @@ def _local_winners(
     ]
 
 
-def _across(around: Neighbourhood, split: int) -> list[Move]:
-    return [move for move in _by_promise(around) if split in move.removed | move.added]
-
-
 def _by_promise(around: Neighbourhood) -> list[Move]:
     """Rank the moves by their gain in standard errors, which says how often a resample has one."""
     losses = (SAME - around.gains) / (around.spreads + 1e-9)
     return [around.moves[place] for place in np.argsort(losses, kind="stable")]
-
-
-def arrangements(groups: Sequence[int]) -> Iterator[frozenset[int]]:
-    """Yield each binary tree of some disjoint groups, as its clades when rooted on the first."""
-    if len(groups) == 2:
-        yield frozenset(groups[1:])
-        return
-    new = groups[-1]
-    for clades in arrangements(groups[:-1]):
-        for sister in sorted(clades):
-            above = {c | new if c & sister == sister else c for c in clades}
-            yield frozenset({*above, sister, new})
 
 
 def arranged(
@@ -139,31 +159,28 @@ def arranged(
     """Return the best tree in which each group is a clade, each arrangement's, and the search."""
     taxa = data.taxa
     own = [taxa.split(group) for group in groups if not taxa.is_trivial(group)]
-    found = Search(data, own).run(runner)
+    found = Search(data, Constraint.of(taxa, own)).run(runner)
     required = [
         sorted({*own, *(taxa.split(clade) for clade in clades if not taxa.is_trivial(clade))})
-        for clades in arrangements(groups)
+        for clades in arrangements.of_groups(groups)
     ]
     fits = list(runner.map(Stage.ARRANGEMENTS, partial(_best_with, data, found.best), required))
     return max(fits, key=lambda fit: fit.lnl), [fit.topology for fit in fits], found
 
 
 def resolved(
-    data: ModelledAlignment, constraints: Iterable[frozenset[int]], runner: Runner
-) -> dict[frozenset[int], Found]:
-    """Search, for each multifurcating tree, among the binary trees that have all its splits."""
-    found: dict[frozenset[int], Found] = {}
+    data: ModelledAlignment, constraints: Sequence[Constraint], runner: Runner
+) -> list[Found]:
+    """Search, for each constraint, among the binary trees that obey it."""
+    found: dict[tuple[int, ...], Found] = {}
     like = None
-    for constraint in sorted(set(constraints), key=sorted):
-        splits = sorted(constraint)
-        found[constraint] = Search(data, splits).run(
-            runner.within(Stage.RESOLVING, subject=splits), like
-        )
+    for key, constraint in sorted({tuple(c.subject): c for c in constraints}.items()):
+        found[key] = Search(data, constraint).run(runner.within(Stage.RESOLVING, subject=key), like)
         like = max((each.best for each in found.values()), key=lambda fit: fit.lnl)
-    return found
+    return [found[tuple(constraint.subject)] for constraint in constraints]
 
 
 def _best_with(
     data: ModelledAlignment, like: Fit, _: np.random.Generator, required: Sequence[int]
 ) -> Fit:
-    return Search(data, required).from_splits(like.topology, like)
+    return Search(data, Constraint.of(data.taxa, required)).from_splits(like.topology, like)

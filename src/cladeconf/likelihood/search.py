@@ -13,8 +13,9 @@ import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.data.consensus import compatible
-from cladeconf.data.rearrangements import Rearrangements, best_combinations
-from cladeconf.data.topology import Branches, Constraints, obeys, to_branches, to_slots
+from cladeconf.data.constraint import Constraint
+from cladeconf.data.rearrangements import best_combinations
+from cladeconf.data.topology import Branches, obeys, to_branches, to_slots
 from cladeconf.execution.runner import Mapper, Runner
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Estimate, Fit, ModelledAlignment
@@ -63,13 +64,10 @@ class Found:
 
 
 class Search:
-    """Searches among the trees that have all ``required`` splits, and not a ``forbidden`` one."""
+    """Searches among the trees that a constraint allows."""
 
-    def __init__(
-        self, data: ModelledAlignment, required: Sequence[int] = (), forbidden: int = 0
-    ) -> None:
-        self.data, self.required, self.forbidden = data, required, forbidden
-        self.constraints = Constraints.of(data.taxa, required, [forbidden] if forbidden else [])
+    def __init__(self, data: ModelledAlignment, constraint: Constraint | None = None) -> None:
+        self.data, self.constraint = data, constraint or Constraint.of(data.taxa)
 
     @cached_property
     def parsimony(self) -> Starts:
@@ -124,7 +122,7 @@ class Search:
 
     def replicate(self, rng: np.random.Generator, best: Fit, weights: Floats, shakes: int) -> State:
         """Search a resample: climb from its own parsimony tree and from the data's best one."""
-        start = _first_lengths(self.parsimony.short_tree(rng, weights))
+        start = _first_lengths(self._short_tree(rng, weights))
         own = Fitter(self.data, weights).model(start, best.estimate.values, ROUGH)
         engine = self.engine_at(own, weights)
         cold = self.climbed(engine)
@@ -144,13 +142,13 @@ class Search:
     ) -> frozenset[int]:
         """Return the tree that a climb on a resample reaches from a tree."""
         engine = self.engine_at(fit, sampler.draw(rng, sampler.realise(scale), 1)[0])
-        engine.climb(self.constraints)
+        engine.climb(self.constraint.keys)
         return engine.fit().topology
 
     def from_splits(self, splits: Iterable[int], like: Fit) -> Fit:
         """Climb from a tree, with the model and, where it has them, the lengths of another."""
         engine = Engine(self.data, like.estimate)
-        back, by_slot = to_slots(self.data.taxa, self._obeying(splits))
+        back, by_slot = to_slots(self.data.taxa, self.constraint.imposed(frozenset(splits)))
         engine.set_tree(back, np.array([like.branches.get(s, FIRST_LENGTH) for s in by_slot]))
         return self.climbed(engine, thorough=True)
 
@@ -165,19 +163,17 @@ class Search:
         engine.set_tree(back, np.full(len(back), FIRST_LENGTH))
         return engine
 
-    def _obeying(self, splits: Iterable[int]) -> frozenset[int]:
-        """Return a binary tree that obeys the constraints, and is otherwise like a given one."""
-        taxa = self.data.taxa
-        kept = {s for s in splits if all(compatible(s, other) for other in self.required)}
-        binary = frozenset(to_slots(taxa, kept.union(self.required))[1])
-        if self.forbidden not in binary:
-            return binary
-        moves = Rearrangements(taxa, dict.fromkeys(binary, 0.0)).interchanges()
-        return next(move for move in moves if self.forbidden in move.removed).on(binary)
+    def _short_tree(self, rng: np.random.Generator, weights: Floats) -> Ints:
+        """Return a parsimony tree that the constraint allows."""
+        back, keys = self.parsimony.short_tree(rng, weights), self.constraint.keys
+        if obeys(back, keys):
+            return back
+        back, _ = to_slots(self.data.taxa, self.constraint.imposed(_first_lengths(back)))
+        return self.parsimony.short_tree(rng, weights, back, keys)
 
     def climbed(self, engine: Engine, *, thorough: bool = False, tolerance: float = SAME) -> Fit:
         """Climb from an engine's tree, and fit the lengths to a tolerance."""
-        engine.climb(self.constraints, thorough=thorough)
+        engine.climb(self.constraint.keys, thorough=thorough)
         engine.smooth(tolerance)
         return engine.fit()
 
@@ -187,11 +183,7 @@ class Search:
         # Every other start is that of a resample, since parsimony may have just one optimum.
         counts = self.data.counts
         weights = rng.poisson(counts).astype(np.float64) if number % 2 else counts
-        back = self.parsimony.short_tree(rng, weights)
-        if not obeys(back, self.constraints):
-            back, _ = to_slots(self.data.taxa, self._obeying(to_branches(back, np.ones(len(back)))))
-            back = self.parsimony.short_tree(rng, weights, back, self.constraints)
-        return self.climbed(self._started(back, like.estimate))
+        return self.climbed(self._started(self._short_tree(rng, weights), like.estimate))
 
     def _changed(
         self, like: Fit, changes: frozenset[int], _: np.random.Generator, tree: frozenset[int]
@@ -214,14 +206,14 @@ class Search:
     ) -> tuple[Ints, Floats]:
         """Return a tree and its lengths after a round of moves on a small resample."""
         engine = self.engine_at(fit, rng.poisson(weights / scale) * float(scale))
-        engine.climb(self.constraints, rounds=1)
+        engine.climb(self.constraint.keys, rounds=1)
         return engine.state.back, np.minimum(engine.state.lengths, 2 * max(fit.branches.values()))
 
     def _polished(
         self, fits: Sequence[Fit], known: Fit | None, fitter: Fitter, runner: Runner
     ) -> Fit:
         """Improve the first tree with the regions of the others, and fit the model to it."""
-        around, best = Neighbourhood(self.data, fits[0]), fits[0]
+        around, best = Neighbourhood(self.data, fits[0], self.constraint), fits[0]
         around.add_trees((fit.topology for fit in fits[1:]), runner)
         if (branches := self._combined(around)) is not None:
             fused = fitter.model(branches, best.estimate.values, FINE)
@@ -236,9 +228,9 @@ class Search:
         gains = around.gains[None].astype(np.float32)
         if not np.any(gains > SAME):
             return None
-        return to_branches(
-            *around.tree_with(best_combinations(around.table(), gains, len(self.data.taxa))[0])
-        )
+        chosen = best_combinations(around.table(), gains, len(self.data.taxa))[0]
+        branches = to_branches(*around.tree_with(chosen))
+        return branches if self.constraint.allows(branches) else None
 
     def fused(self, around: Neighbourhood) -> Fit | None:
         """Return a better tree than a neighbourhood's centre, if its moves lead to one."""

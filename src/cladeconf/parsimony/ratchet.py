@@ -6,7 +6,7 @@ from hashlib import blake2b
 import numpy as np
 
 from cladeconf.arrays import Ints
-from cladeconf.data.topology import Branches, Constraints, to_branches
+from cladeconf.data.topology import Branches, ConstraintKeys, to_branches
 from cladeconf.jit import new_stream
 from cladeconf.parsimony import fitch, search
 from cladeconf.parsimony.patterns import Patterns
@@ -46,7 +46,7 @@ class Shortest:
 
 
 def ratchet(
-    rng: np.random.Generator, patterns: Patterns, n_cycles: int, unconstrained: Constraints
+    rng: np.random.Generator, patterns: Patterns, n_cycles: int, unconstrained: ConstraintKeys
 ) -> Shortest:
     """Search from a random addition, escape local optima by reweighting, then explore the ties."""
     stream, n = new_stream(rng), patterns.tips.shape[1]

@@ -4,7 +4,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.data.topology import (
-    Constraints,
+    ConstraintKeys,
     n_leaves,
     obeys,
     other_slots,
@@ -32,8 +32,8 @@ def _shuffled(stream: Stream, start: int, stop: int) -> Ints:
 
 
 @step
-def _is_allowed(back: Ints, node: int, target: int, constraints: Constraints) -> bool:
-    if len(constraints.required) + len(constraints.forbidden) == 0:
+def _is_allowed(back: Ints, node: int, target: int, constraints: ConstraintKeys) -> bool:
+    if len(constraints.splits) == 0:
         return True
     regraft(back, node, target)
     allowed = obeys(back, constraints)
@@ -50,7 +50,7 @@ def _best_branch(
     gap: int,
     reach: int,
     queue: Ints,
-    constraints: Constraints,
+    constraints: ConstraintKeys,
 ) -> tuple[int, int]:
     """Return one of the best branches for a loose node, and the steps it saves over the gap's.
 
@@ -84,7 +84,7 @@ def _place(
     gap: int,
     reach: int,
     queue: Ints,
-    constraints: Constraints,
+    constraints: ConstraintKeys,
 ) -> int:
     """Put a loose node where the tree is shortest. Return the steps saved over the gap."""
     spread(packed.sets, back, gap, queue, False)
@@ -99,7 +99,7 @@ def _place(
 
 
 @kernel
-def add_stepwise(stream: Stream, packed: Packed, n: int, unconstrained: Constraints) -> Ints:
+def add_stepwise(stream: Stream, packed: Packed, n: int, unconstrained: ConstraintKeys) -> Ints:
     """Return a tree made by adding the leaves in random order, each where it costs least."""
     back, queue = np.zeros(4 * n - 6, dtype=np.int32), np.empty(2 * n, dtype=np.int32)
     leaves = _shuffled(stream, 0, n)
@@ -112,7 +112,7 @@ def add_stepwise(stream: Stream, packed: Packed, n: int, unconstrained: Constrai
 
 
 @kernel
-def rearrange(stream: Stream, packed: Packed, back: Ints, constraints: Constraints) -> int:
+def rearrange(stream: Stream, packed: Packed, back: Ints, constraints: ConstraintKeys) -> int:
     """Move subtrees to their best branches until a full round saves nothing. Return the length."""
     n, length = n_leaves(back), fitch.fill(packed, back)
     queue, reach = np.empty(2 * n, dtype=np.int32), NEARBY
@@ -133,7 +133,7 @@ def build_forest(
     n_states: int,
     n_informative: int,
     weights: Floats,
-    unconstrained: Constraints,
+    unconstrained: ConstraintKeys,
     parents: Ints,
     changes: Floats,
 ) -> None:

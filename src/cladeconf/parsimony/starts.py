@@ -4,8 +4,9 @@ import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.data.alignment import Alignment
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.splits import TaxonSet
-from cladeconf.data.topology import Constraints, obeys
+from cladeconf.data.topology import ConstraintKeys, obeys
 from cladeconf.jit import new_stream
 from cladeconf.parsimony import search
 from cladeconf.parsimony.patterns import Patterns
@@ -16,14 +17,14 @@ class Starts:
 
     def __init__(self, alignment: Alignment) -> None:
         self.n_leaves, self.patterns = len(alignment.taxa), Patterns(alignment)
-        self.unconstrained = Constraints.of(TaxonSet(alignment.taxa))
+        self.unconstrained = Constraint.of(TaxonSet(alignment.taxa)).keys
 
     def short_tree(
         self,
         rng: np.random.Generator,
         weights: Floats,
         start: Ints | None = None,
-        constraints: Constraints | None = None,
+        constraints: ConstraintKeys | None = None,
     ) -> Ints:
         """Return ``back`` after one search.
 

@@ -32,6 +32,8 @@ RESULT_FILES = (
     "trees.tsv",
     "clades.tsv",
     "genes.tsv",
+    "constraints.tsv",
+    "by_model.tsv",
     "hypotheses.tsv",
     "summary.tsv",
     "gene-trees.nwk",

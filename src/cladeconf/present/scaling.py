@@ -11,7 +11,7 @@ from cladeconf.measures import heading
 from cladeconf.options import DEFAULT_LEVEL
 from cladeconf.present.values import format_p
 from cladeconf.results.base import Result
-from cladeconf.results.rows import CladeRow, GroupRow, Hypothesis
+from cladeconf.results.rows import CladeRow, ConstraintRow, GroupRow, Hypothesis
 from cladeconf.results.support import AU_MEASURES, TreeResult
 from cladeconf.results.topology import TopologyResult
 
@@ -104,11 +104,11 @@ def scaling_of(result: Result, place: int, row: Hypothesis, n_points: int = 40) 
 def closest_call(result: Result) -> int | None:
     """Return the place of the fitted row whose AU or SI is nearest to deciding otherwise."""
     rows, level = result.hypothesis_rows, result.settings.get("level", DEFAULT_LEVEL)
-    only_clades = isinstance(result, TopologyResult) and result.tests_named_clades
+    only_clades = isinstance(result, TopologyResult) and result.trees_are_searched
     margins = {}
     for place, fits in enumerate(result.diagnostics.get("fits", ())):
         row = rows[place]
-        measure, is_clade = fitted_measure(result, row), isinstance(row, GroupRow)
+        measure, is_clade = fitted_measure(result, row), isinstance(row, GroupRow | ConstraintRow)
         if fits and measure and row[measure] is not None and (is_clade or not only_clades):
             # A tree is there to be rejected, a tree's clade to be supported, a test's for either.
             critical = [1 - level] if is_clade else []

@@ -4,11 +4,12 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cladeconf.measures import MEASURES
+from cladeconf.measures import MEASURES, Kind
 from cladeconf.present.values import format_p, format_se
 from cladeconf.results.rows import Row
 
 MAX_TERMINAL_ROWS = 50
+FEW_MEASURES = 2
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ def measure_columns(
             is_main=is_main,
             measure=name,
         )
+        if measure.kind is Kind.CONCORDANCE:
+            return [value, *_with_concordance(name[0], is_main=len(names) <= FEW_MEASURES)]
         if name not in with_se and len(names) > 1:
             return [value]
         error = Column(
@@ -99,3 +102,25 @@ def measure_columns(
         return [value, error]
 
     return [column for name in names for column in columns(name)]
+
+
+def _with_concordance(unit: str, *, is_main: bool) -> list[Column]:
+    """Return the two discordant shares and the number of decisive genes (g) or sites (s)."""
+
+    def column(name: str, form: str, meaning: str, is_main: bool) -> Column:
+        field = unit + name.lower()
+        return Column(
+            unit + name,
+            lambda row: "-" if row[field] is None else format(row[field], form),
+            lambda row: row[field],
+            meaning=meaning,
+            is_main=is_main,
+            measure=f"{unit}cf",
+        )
+
+    noun = {"g": "genes", "s": "sites"}[unit]
+    return [
+        column("DF1", ".3f", f"share of the decisive {noun} for one alternative", is_main),
+        column("DF2", ".3f", f"share of the decisive {noun} for the other alternative", is_main),
+        column("N", ",.0f", f"number of decisive {noun}", is_main or unit == "g"),
+    ]

@@ -26,7 +26,9 @@ class _Cells:
 
 def paragraph(text: str, indent: str = "") -> str:
     """Wrap text to the terminal's width."""
-    return textwrap.fill(text, WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+    return textwrap.fill(
+        text, WIDTH, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    )
 
 
 def format_tables(tables: Sequence[Table]) -> list[str]:

@@ -7,9 +7,11 @@ from cladeconf.measures import Value
 
 def format_p(value: Value) -> str:
     """Print a p-value. Bounds are rounded outward, and nothing is rounded to 0 or 1."""
-    p, _, status = value
+    p, se, status = value
     if p is None:
         return "-"
+    if se is None and status == "estimate":  # An exact share.
+        return f"{p:.3f}"
     if status == "lower" or p > 0.9995:
         return f">{min(math.floor(p * 1000), 999) / 1000:.3f}"
     digits = 4 if p < 0.01 else 3

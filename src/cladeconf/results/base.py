@@ -36,6 +36,8 @@ class Result:
         Remarks on the analysis as a whole.
     diagnostics
         ``scales``, the ``replicates`` at each, and each hypothesis's ``counts`` and ``fits``.
+    alignment_files
+        The lines of the matrix and of its partitions, if they were to be saved.
     """
 
     analysis: ClassVar[str]
@@ -46,6 +48,7 @@ class Result:
     input: dict[str, Any]
     notes: list[str] = field(default_factory=list)
     diagnostics: dict[str, Any]
+    alignment_files: dict[str, list[str]] = field(default_factory=dict, metadata=UNSAVED)
 
     @property
     def measures(self) -> list[str]:

@@ -45,6 +45,7 @@ def load_result(path: str | os.PathLike[str]) -> Result:
                 tables = {
                     name: [row_type(**row) for row in content[name]]
                     for name, row_type in kind.row_types.items()
+                    if name in content
                 }
                 result = kind(**content | tables)
                 result.to_text()  # Finds a missing field now, and not halfway through a report.

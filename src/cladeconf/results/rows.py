@@ -90,20 +90,49 @@ class TestedCladeRow(GroupRow):
     delta: float
 
 
+class ConstraintRow(Hypothesis):
+    """A tested ``constraint``, the ``trees`` that obey it, and the best one's ``topology``."""
+
+    name: str
+    constraint: str
+    topology: str
+    lnl: float
+    delta: float
+    trees: list[str]
+
+
+class ByModelRow(Hypothesis):
+    """What the test says of a hypothesis under one model, and whether the best tree has it."""
+
+    model: str
+    hypothesis: str
+    delta: float
+    best: bool
+    verdict: str
+
+
 class CladeRow(GroupRow):
     """A clade or cluster of one tree, the ``count`` of replicates that have it, and its rival.
 
     If too few rows, sites or genes decide it, ``carriers`` names them, the strongest first. Sites
-    are numbered from 1.
+    are numbered from 1. ``gdf1``, ``gdf2`` and ``gn`` go with ``gcf``: the shares of the branch's
+    two alternatives, and the number of decisive genes. ``sdf1``, ``sdf2`` and ``sn`` go with
+    ``scf``.
     """
 
     in_tree: bool
     length: float | None
-    count: float
+    count: float | None
     rival: list[str] | None
     rival_bp: float | None
     height: float | None = None
     carriers: Sequence[str] = ()
+    gdf1: float | None = None
+    gdf2: float | None = None
+    gn: int | None = None
+    sdf1: float | None = None
+    sdf2: float | None = None
+    sn: float | None = None
 
 
 class GeneRow(Row):

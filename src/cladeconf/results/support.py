@@ -127,8 +127,8 @@ class TreeResult(Result):
             node: {
                 name + part: row[name + part]
                 for name in self.measures
-                if row[name] is not None
                 for part in ("", "_se", "_status")
+                if row[name] is not None and row[name + part] is not None
             }
             for node, row in rows_at_nodes(tree, self.clades, as_splits=self.as_splits).items()
         }
@@ -179,7 +179,9 @@ class SupportResult(TreeResult):
     Attributes
     ----------
     consensus
-        The consensus of the replicates, in Newick form.
+        The consensus of any replicates, in Newick form.
+    gene_trees
+        For ``gcf``, the tree of each gene that has four taxa or more.
     details
         The fitted ``model`` of a likelihood tree, or the ``consistency_index`` and
         ``retention_index`` of a parsimony tree.
@@ -189,7 +191,8 @@ class SupportResult(TreeResult):
 
     analysis = "support"
 
-    consensus: str
+    consensus: str | None
+    gene_trees: dict[str, str] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
     replicate_trees: list[str] = field(default_factory=list, metadata=UNSAVED)
 

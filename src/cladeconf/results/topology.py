@@ -9,11 +9,13 @@ from cladeconf.caveats import Caveat
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
 from cladeconf.results.base import UNSAVED, Result
-from cladeconf.results.rows import GeneRow, Row, TestedCladeRow, TreeRow
+from cladeconf.results.rows import ByModelRow, ConstraintRow, GeneRow, Row, TestedCladeRow, TreeRow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+Tested = TreeRow | TestedCladeRow | ConstraintRow
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -28,6 +30,10 @@ class TopologyResult(Result):
         Every clade of any tree, by its ``members``, if the topologies were given.
     genes
         Each gene's ``delta`` for every tree, if partitions were given.
+    constraints
+        Those that were tested. The trees are then the ones that the searches found.
+    by_model
+        The verdicts under each model, if others were to be compared.
     tree, score
         The best topology, if known, and its log-likelihood.
     details
@@ -41,11 +47,15 @@ class TopologyResult(Result):
         "trees": TreeRow,
         "clades": TestedCladeRow,
         "genes": GeneRow,
+        "constraints": ConstraintRow,
+        "by_model": ByModelRow,
     }
 
     trees: list[TreeRow]
     clades: list[TestedCladeRow]
     genes: list[GeneRow]
+    constraints: list[ConstraintRow] = field(default_factory=list)
+    by_model: list[ByModelRow] = field(default_factory=list)
     tree: str | None
     score: float
     details: dict[str, Any] = field(default_factory=dict)
@@ -57,8 +67,13 @@ class TopologyResult(Result):
         return [row.name for row in self.trees if not row.rejected]
 
     @property
-    def hypothesis_rows(self) -> list[TreeRow | TestedCladeRow]:
-        return [*self.trees, *self.clades]
+    def hypothesis_rows(self) -> list[Tested]:
+        return [*self.trees, *self.clades, *self.constraints]
+
+    @property
+    def asked(self) -> Sequence[Tested]:
+        """The hypotheses that were put: constraints or named clades, or else the ranked trees."""
+        return self.constraints or (self.clades if self.trees_are_searched else self.ranked_trees)
 
     @property
     def ranked_trees(self) -> list[TreeRow]:
@@ -66,18 +81,24 @@ class TopologyResult(Result):
         return sorted(self.trees, key=lambda row: row.delta)
 
     @property
+    def best_trees(self) -> set[str]:
+        """The names of the best tree and of those that tie with it."""
+        best = self.ranked_trees[0]
+        return {best.name, *best.tied_with}
+
+    @property
     def contested_clades(self) -> list[TestedCladeRow]:
         """The clades that some tree lacks."""
         return [row for row in self.clades if len(row.trees) < len(self.trees)]
 
     @property
-    def tests_named_clades(self) -> bool:
-        """Whether the trees were only searched for to test clades, and so are no confidence set."""
-        return self.settings.get("candidates") == "clades"
+    def trees_are_searched(self) -> bool:
+        """Whether the trees only serve to test clades or constraints, and are no confidence set."""
+        return self.settings.get("candidates") in ("clades", "constraints")
 
-    def verdict(self, row: TreeRow | TestedCladeRow) -> str:
-        """Return the word for what the deciding test says of a tree or a clade."""
-        is_clade = isinstance(row, TestedCladeRow)
+    def verdict(self, row: Tested) -> str:
+        """Return the word for what the deciding test says of a tree, a clade or a constraint."""
+        is_clade = not isinstance(row, TreeRow)
         if row.rejected:
             return "rejected"
         if row.doubtful:

@@ -3,37 +3,39 @@
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from cladeconf.analyses.batch import hypotheses
 from cladeconf.analyses.batch.listing import Gene, Job
-from cladeconf.analyses.batch.presence import present_sequences
+from cladeconf.analyses.clades.supporting import SupportSettings, run_support
 from cladeconf.analyses.inputs.groups import Clade
 from cladeconf.analyses.inputs.trees import check_tree_count, own_names, read_one_tree
-from cladeconf.analyses.support import SupportSettings, run_support
-from cladeconf.analyses.test.comparison import decide
 from cladeconf.analyses.test.from_likelihoods import is_alignment
-from cladeconf.analyses.test.run import comparison_of
+from cladeconf.analyses.test.run import run_test
 from cladeconf.analyses.test.settings import TopologySettings
 from cladeconf.analyses.verdicts import verdict
 from cladeconf.caveats import Caveat
 from cladeconf.data.consensus import tree_of
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.execution.runner import Runner
+from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.newick import PLAIN_WORD, format_newick, quote
 from cladeconf.formats.trees import read_trees
 from cladeconf.measures import deciding_measure, with_support
 from cladeconf.results.base import Result
-from cladeconf.results.rows import Hypothesis
+from cladeconf.results.rows import ConstraintRow, Hypothesis, TreeRow
 from cladeconf.results.topology import TopologyResult
 
 TESTED, UNTESTABLE, FAILED = "tested", "untestable", "error"
 FEW_TAXA = "the gene has fewer than four taxa, and so only one unrooted tree"
 ALL_ALIKE = "on the gene's taxa, all the trees are the same"
+NOTHING_LEFT = "on the gene's taxa, every tree obeys it"
 TRIVIAL = "the gene lacks two taxa inside the clade, or two outside it"
 
 Outcome = dict[str, Any]
@@ -48,6 +50,10 @@ class Study:
     ----------
     trees
         The candidates of a test, or the one tree whose clades' support is wanted.
+    constraints, groups
+        Those of a test instead, by name. With groups, the constraints are their arrangements.
+    left_out
+        The taxa to leave out of any gene that has them.
     settings
         The options that do not change from gene to gene.
     """
@@ -57,6 +63,9 @@ class Study:
     clades: list[Clade]
     outgroup: list[str]
     level: float
+    constraints: dict[str, Tree] = field(default_factory=dict)
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    left_out: Sequence[str] = ()
     seed: int = 0
     threads: int = 1
 
@@ -77,7 +86,8 @@ class Study:
     def names(self) -> list[str]:
         """The taxa that were typed, and that pruning would drop unnoticed if misspelled."""
         typed = (name for clade in self.clades for name in clade.members)
-        return list(dict.fromkeys([*typed, *self.outgroup]))
+        placed = (name for tree in self.constraints.values() for name in tree.taxa)
+        return list(dict.fromkeys([*typed, *placed, *self.outgroup, *self.left_out]))
 
     def __call__(self, job: Job) -> Outcome:
         """Return a gene's outcome. Whatever goes wrong with the gene becomes its row."""
@@ -85,15 +95,15 @@ class Study:
         with _as_files(job) as copies:
             try:
                 if not job.error:
-                    own = {field: copies[field] for field in copies.keys() - {"scheme"}}
-                    outcome = self._analyse(job.gene._replace(**own | _model_in(job, copies)))
+                    own = {name: copies[name] for name in copies.keys() - {"scheme"}}
+                    outcome = self._analyse(job.gene.changed(own | _model_in(job, copies)))
             except Exception as cause:
                 error = str(cause) if isinstance(cause, InputError) else repr(cause)
                 outcome["common"]["error"] = error
         common = outcome["common"]
         for name in ("error", "gene_note", "model"):
-            for field, copy in copies.items() if common.get(name) else ():
-                common[name] = common[name].replace(copy, job.paths[field])
+            for kind, copy in copies.items() if common.get(name) else ():
+                common[name] = common[name].replace(copy, job.paths[kind])
         return outcome
 
     def _with(self, **changes: Any) -> "Study":
@@ -102,35 +112,39 @@ class Study:
     def _test(self, source: Any, **question: Any) -> TopologyResult:
         settings = self._with(**question).settings
         assert isinstance(settings, TopologySettings)
-        return decide(comparison_of(source, settings, self.runner), settings, self.runner)
+        return run_test(source, settings, self.runner)[0]
 
     def _analyse(self, gene: Gene) -> Outcome:
         study = self._with(model=gene.model or self.settings.model, partitions=gene.partitions)
         if gene.trees and self.is_test:
-            study = replace(study, trees=read_trees(gene.trees), clades=[])
+            study = replace(study, trees=read_trees(gene.trees), clades=[], constraints={})
         elif gene.trees:
             study = replace(study, trees=[read_one_tree("trees", gene.trees)])
-        if self.is_test and not is_alignment(gene.file, expected=False):
+        if self.is_test and not is_alignment(gene.part or gene.file, expected=False):
             study = study if gene.partitions else study._with(site_order=None)
             return study._of_likelihoods(gene.file)
-        source, alignment, notes = present_sequences(gene.file, self.settings.data_type)
-        taxa, n_sites = TaxonSet(alignment.taxa), alignment.n_sites
-        if notes:
-            study = study._with(data_type=alignment.data_type)
+        source = gene.part or gene.file
+        alignment = read_alignment(source, self.settings.data_type)
+        everyone = TaxonSet(alignment.taxa)
+        unwanted = hypotheses.pruned_group(self.left_out, everyone)
+        taxa = TaxonSet(compress(alignment.taxa, alignment.has_data & ~everyone.mask(unwanted)))
+        study, n_sites = study._with(exclude_taxa=everyone.members(unwanted)), alignment.n_sites
         if not self.is_test:
             outcome = study._support(source, taxa)
         elif study.clades:
             outcome = study._with(site_order=None)._test_clades(source, taxa)
+        elif study.constraints:
+            outcome = study._with(site_order=None)._test_constraints(source, taxa)
         else:
             outcome = study._with(site_order=None)._test_trees(source, taxa)
-        remarks = " ".join(dict.fromkeys(notes + outcome.pop("notes", [])))
+        remarks = " ".join(dict.fromkeys(outcome.pop("notes", [])))
         outcome["common"] = {"n_taxa": len(taxa), "n_sites": n_sites, "gene_note": remarks}
         outcome["common"]["model"] = outcome.pop("model", None)
-        return outcome | {"seen": list(filter(taxa.spelling, self.names))}
+        return outcome | {"seen": list(filter(everyone.spelling, self.names))}
 
     def _of_likelihoods(self, file: str) -> Outcome:
-        if self.clades:
-            raise InputError(f"{file}: --clade needs an alignment, and this is none.")
+        if self.clades or self.constraints or self.left_out:
+            raise InputError(f"{file}: this is no alignment, and so serves only for --trees.")
         trees = list(map(named_newick, self.trees))
         result = self._test(file, trees=trees or None)
         common = {"n_sites": result.input["n_units"], "gene_note": " ".join(result.notes)}
@@ -138,16 +152,15 @@ class Study:
 
     def _test_trees(self, source: Any, taxa: TaxonSet) -> Outcome:
         if not self.trees:
-            raise InputError("This is an alignment, so say what to test: --trees or --clade.")
+            raise InputError(
+                "This is an alignment, so say what to test: --trees, --clade, --groups or "
+                "--constraint."
+            )
         check_tree_count(len(self.trees), "trees")
         names = own_names(self.trees)
         pruned = [hypotheses.pruned_splits(tree, taxa) for tree in self.trees]
         if len(set(pruned)) == 1:
-            why, tied = FEW_TAXA if len(taxa) < 4 else ALL_ALIKE, hypotheses.ties(names, pruned)
-            rows = (
-                _untestable(name, why, others) for name, others in zip(names, tied, strict=True)
-            )
-            return {"rows": list(rows)}
+            return _all_alike(names, taxa)
         trees = [
             named_newick(replace(tree_of(taxa, sorted(splits)), name=name))
             for name, splits in zip(names, pruned, strict=True)
@@ -155,8 +168,38 @@ class Study:
         result = self._test(source, trees=trees)
         return {"rows": self._tree_rows(result), **_remarks([result])}
 
+    def _test_constraints(self, source: Any, taxa: TaxonSet) -> Outcome:
+        """Test the best trees under the constraints against each other, or a lone one's rivals."""
+        pruned = {n: hypotheses.pruned_constraint(t, taxa) for n, t in self.constraints.items()}
+        names, forms = list(pruned), [tuple(each.subject) for each in pruned.values()]
+        testable = {name: own for name, own in pruned.items() if own.splits}
+        if len({*forms}) == 1 < len(names) or (len(names) > 1 and len(testable) < 2):
+            return _all_alike(names, taxa)
+        if not testable:
+            return {"rows": [_untestable(names[0], NOTHING_LEFT)]}
+        trees = [named_newick(replace(own.tree, name=name)) for name, own in testable.items()]
+        if self.groups:
+            members = (hypotheses.pruned_group(own, taxa) for own in self.groups.values())
+            groups = {
+                n: taxa.members(own) for n, own in zip(self.groups, members, strict=True) if own
+            }
+            result = self._test(source, groups=groups)
+        else:
+            result = self._test(source, constraint=trees, among_themselves=len(names) > 1)
+        rows, best, found = [], result.best_trees, _rows_of(pruned, result)
+        for name, row in found.items():
+            if row is None:
+                rows.append(_untestable(name, NOTHING_LEFT))
+                continue
+            holders = best.intersection(row.get("trees") or [row.name])
+            same = {row.name, *row.get("tied_with", ())}
+            others = [n for n, other in found.items() if other and other.name in same and n != name]
+            own = self._row(name, row, bool(holders), holders == best and not others, others)
+            rows.append(own | {"topology": row.topology})
+        return {"rows": rows, **_remarks([result])}
+
     def _tree_rows(self, result: TopologyResult) -> list[dict[str, Any]]:
-        best = _best_trees(result)
+        best = result.best_trees
         return [
             self._row(row.name, row, row.name in best, best == {row.name}, row.tied_with)
             for row in result.trees
@@ -172,7 +215,7 @@ class Study:
             # Each has its own search, so they may conflict, and none depends on the others.
             if split not in found:
                 found[split] = self._test(source, clade=[members["members"]])
-            (row,), best = found[split].clades, _best_trees(found[split])
+            (row,), best = found[split].clades, found[split].best_trees
             holders = best.intersection(row.trees)
             alone = holders == best and not tied
             rows.append(self._row(clade.name, row, bool(holders), alone, tied) | members)
@@ -221,13 +264,40 @@ class Study:
         fields = ("lnl", "delta", "length", *measured, "rejected", "doubtful", "supported")
         fields += ("note", "caveats")
         fields += ("topology",) if Caveat.RESOLVED in row.caveats else ()
-        return {field: row[field] for field in fields if field in row} | {
+        return {name: row[name] for name in fields if name in row} | {
             "hypothesis": name,
             "status": TESTED,
             "best": best,
             "preferred": preferred,
             "tied_with": tied,
         }
+
+
+def _rows_of(
+    constraints: dict[str, Constraint], result: TopologyResult
+) -> dict[str, TreeRow | ConstraintRow | None]:
+    """Return the row in which each constraint was tested, if it was."""
+    if result.settings["candidates"] != "groups":
+        rows: Sequence[TreeRow | ConstraintRow] = result.constraints or result.trees
+        by_name = {row.name: row for row in rows}
+        return {name: by_name.get(name) for name in constraints}
+    taxa = next(iter(constraints.values())).taxa
+    splits = [taxa.splits(read_trees(str(row.topology))[0]) for row in result.trees]
+    return {
+        name: next(compress(result.trees, map(constraint.holds, splits)))
+        for name, constraint in constraints.items()
+    }
+
+
+def _all_alike(names: list[str], taxa: TaxonSet) -> Outcome:
+    why, tied = FEW_TAXA if len(taxa) < 4 else ALL_ALIKE, hypotheses.ties(names, [0] * len(names))
+    return {"rows": [_untestable(name, why, own) for name, own in zip(names, tied, strict=True)]}
+
+
+def lost(error: InputError) -> Outcome:
+    """Return the outcome of a gene that has ended its process."""
+    cause = f"It ended its process twice, perhaps for lack of memory: {error.__cause__}."
+    return {"rows": [{"status": FAILED}], "common": {"error": cause}}
 
 
 def _model_in(job: Job, copies: dict[str, str]) -> dict[str, str]:
@@ -243,13 +313,12 @@ def _as_files(job: Job) -> Iterator[dict[str, str]]:
     try:
         with tempfile.TemporaryDirectory(prefix="cladeconf-") as folder:
             copies = {}
-            for field, content in job.contents.items():
+            for kind, content in job.contents.items():
                 # The scheme is found beside the likelihoods, by their common prefix.
-                name = Path(job.paths[field]).name
-                home = Path(folder, "file" if field == "scheme" else field)
+                home = Path(folder, "file" if kind == "scheme" else kind)
                 home.mkdir(exist_ok=True)
-                copies[field] = str(home / name)
-                Path(copies[field]).write_bytes(content)
+                copies[kind] = str(home / Path(job.paths[kind]).name)
+                Path(copies[kind]).write_bytes(content)
             yield copies
     except OSError as error:
         raise InputError(
@@ -269,11 +338,6 @@ def _untestable(name: str | None, why: str, tied: Sequence[str] = ()) -> dict[st
 def _remarks(results: Collection[Result]) -> Outcome:
     model = next((result.settings["model"] for result in results), None)
     return {"model": model, "notes": [note for result in results for note in result.notes]}
-
-
-def _best_trees(result: TopologyResult) -> set[str]:
-    best = result.ranked_trees[0]
-    return {best.name, *best.tied_with}
 
 
 def _pruned(clades: list[Clade], taxa: TaxonSet) -> list[tuple[Clade, int, list[str]]]:

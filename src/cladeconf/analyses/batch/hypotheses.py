@@ -1,12 +1,17 @@
 """The trees and clades that genes share, and what is left of them on one gene's taxa."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from cladeconf.analyses.inputs import checks, groups
 from cladeconf.analyses.inputs.groups import Clade, typed_clades
+from cladeconf.data import arrangements
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
+from cladeconf.formats.groups import format_arrangement, read_groups
 
 
 def named(members: Sequence[str], name: str = "") -> Clade:
@@ -25,6 +30,37 @@ def named_clades(clade: Any) -> list[Clade]:
     if len({each.name for each in first.values()}) < len(first):
         raise InputError("clade: two groups have the same name. Give each its own.")
     return list(first.values())
+
+
+def named_groups(source: Any, names: Callable[[], list[str]]) -> dict[str, list[str]]:
+    """Return the members of each group. A file is read by the genes' ``names``."""
+    if isinstance(source, Mapping):
+        known = [name for members in source.values() for name in checks.name_list(members)]
+    else:
+        found = TaxonSet(names())
+        # Where groups have names, any other word is a taxon, even one that no gene has.
+        known = [w for line in read_groups(source, found) if line.name for w in line.words]
+        known = [*found.names, *(word for word in known if not found.spelling(word))]
+    taxa = TaxonSet(dict.fromkeys(known))
+    return {name: taxa.members(group) for name, group in groups.named_groups(source, taxa).items()}
+
+
+def arrangement_trees(members: Mapping[str, Sequence[str]]) -> list[Tree]:
+    """Return each arrangement of some groups as a constraint, named by its shape."""
+    taxa = TaxonSet(name for own in members.values() for name in own)
+    named = {name: taxa.group(own) for name, own in members.items()}
+    each = ({*named.values(), *clades} for clades in arrangements.of_groups(list(named.values())))
+    constraints = (Constraint.of(taxa, clades) for clades in each)
+    return [
+        replace(c.tree, name=format_arrangement(arrangements.shape(named, c.splits)))
+        for c in constraints
+    ]
+
+
+def pruned_constraint(tree: Tree, taxa: TaxonSet) -> Constraint:
+    """Return what is left of a constraint on a gene's taxa."""
+    below = _pruned_groups(tree, taxa)
+    return Constraint.of(taxa, below, below[-1])
 
 
 def clades_of(tree: Tree, outgroup: Sequence[str], known: Iterable[Clade]) -> list[Clade]:
@@ -53,11 +89,15 @@ def check_covers(tree: Tree, taxa: TaxonSet) -> None:
 def pruned_splits(tree: Tree, taxa: TaxonSet) -> frozenset[int]:
     """Return the splits that are left of a tree on a gene's taxa."""
     check_covers(tree, taxa)
-    groups = [pruned_group([name], taxa) for name in tree.taxa]
-    groups += [0] * (tree.n_nodes - len(groups))
+    return frozenset(pruned_constraint(tree, taxa).splits)
+
+
+def _pruned_groups(tree: Tree, taxa: TaxonSet) -> list[int]:
+    below = [pruned_group([name], taxa) for name in tree.taxa]
+    below += [0] * (tree.n_nodes - len(below))
     for node, parent in enumerate(tree.parent[:-1].tolist()):
-        groups[parent] |= groups[node]
-    return frozenset(taxa.split(group) for group in groups if not taxa.is_trivial(group))
+        below[parent] |= below[node]
+    return below
 
 
 def ties(names: Sequence[str], pruned: Sequence[Hashable]) -> list[list[str]]:

@@ -5,20 +5,23 @@ import os
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import compress
+from pathlib import Path
 from typing import Any, get_args
 
 from cladeconf import options
 from cladeconf.analyses import resuming
 from cladeconf.analyses.batch.gathering import Gathering
-from cladeconf.analyses.batch.gene import Study, named_newick
-from cladeconf.analyses.batch.hypotheses import named_clades
-from cladeconf.analyses.batch.listing import Gene, find_genes, read_job
+from cladeconf.analyses.batch.gene import Study, lost, named_newick
+from cladeconf.analyses.batch.hypotheses import arrangement_trees, named_clades, named_groups
+from cladeconf.analyses.batch.listing import Gene, find_genes, parts_as_genes, read_job, taxa_of
+from cladeconf.analyses.clades.supporting import SupportSettings
 from cladeconf.analyses.inputs import checks
-from cladeconf.analyses.inputs.groups import Clade
-from cladeconf.analyses.inputs.settings import Plan
-from cladeconf.analyses.inputs.trees import check_tree_count, read_one_tree
+from cladeconf.analyses.inputs.exclusions import listed_names, named_among
+from cladeconf.analyses.inputs.settings import DataSettings, Plan
+from cladeconf.analyses.inputs.trees import check_tree_count, own_names, read_one_tree
 from cladeconf.analyses.running import Checkpoints, running
-from cladeconf.analyses.support import SupportSettings, checked_method
+from cladeconf.analyses.support import checked_method
 from cladeconf.analyses.test.settings import TopologySettings
 from cladeconf.builders.registry import MethodName
 from cladeconf.data.tree import Tree
@@ -29,14 +32,15 @@ from cladeconf.execution.executors import ExecutorWorkers
 from cladeconf.execution.processes import Processes
 from cladeconf.execution.runner import Progress, Runner
 from cladeconf.execution.stages import Stage
+from cladeconf.formats.newick import format_newick
 from cladeconf.formats.substitution import matrix_file
 from cladeconf.formats.trees import read_trees
 from cladeconf.measures import Use, defaults
 from cladeconf.present.files import RESULT_FILES
 from cladeconf.results.batch import BatchResult
 
-# Processes take a second to start, which so many genes repay.
-MANY_GENES = 40
+# Processes take a second to start, which so many genes, or so large a one, repay.
+MANY_GENES, LARGE_BYTES = 40, 200_000
 # Rows are small, and one gene may take a hundred times as long as the next.
 LOOKAHEAD = 50
 RECORDED = ["model", "replicates", "refit", "data_type", "polytomies", "site_order", "method"]
@@ -51,6 +55,12 @@ def batch(
     trees: Any = None,
     tree: Any = None,
     clade: Any = None,
+    groups: Any = None,
+    constraint: Any = None,
+    by_gene: bool = False,
+    partitions: checks.Path | None = None,
+    exclude_genes: Any = None,
+    exclude_taxa: Any = None,
     method: MethodName | None = None,
     model: str | None = None,
     bootstrap: options.Bootstrap | None = None,
@@ -90,6 +100,13 @@ def batch(
         ``partitions`` if wanted; or a list of paths, one on each line.
     trees, tree, clade, outgroup
         These are pruned to the taxa that each gene has. Clades may conflict with each other.
+    groups, constraint
+        For a test: search each arrangement of these groups, or under each of these trees, in each
+        gene, and compare the best trees found. These are pruned too.
+    by_gene, partitions
+        Take the parts of one alignment as the genes: its own charsets, or those of this file.
+    exclude_genes, exclude_taxa
+        Leave these out: names with commas, a list, or a file of names.
     model, refit, polytomies, site_order, method, bootstrap, data_type
         How each gene is read and fitted, as in the analysis itself.
     replicates, scales, fit, acceleration
@@ -115,6 +132,8 @@ def batch(
     is_test = checks.choice("analysis", analysis, get_args(options.Batch)) == "test"
     of_test = {
         "trees": trees,
+        "groups": groups,
+        "constraint": constraint,
         "refit": refit or None,
         "polytomies": polytomies,
         "site_order": site_order,
@@ -126,12 +145,16 @@ def batch(
             other = "support" if is_test else "test"
             raise InputError(f"{name}: this is an option of batch {other} only.")
     level, clades = checks.significance_level(level), named_clades(clade)
+    if sum(option is not None for option in (trees, clades or None, groups, constraint)) > 1:
+        raise InputError("Give just one of --trees, --clade, --groups and --constraint.")
+    if partitions is not None and not by_gene:
+        raise InputError("partitions: add --by-gene to take these parts as the genes.")
     settings: TopologySettings | SupportSettings
     if is_test:
         chosen = checks.measure_list(measures, Use.TEST, defaults(Use.BATCH_TEST))
         plan, given = (
             Plan(chosen, replicates, scales, fit, acceleration),
-            _candidates(trees, clades),
+            _candidates(trees),
         )
         settings = TopologySettings(
             plan,
@@ -146,10 +169,12 @@ def batch(
     else:
         name, kind, chosen = checked_method(method, model, bootstrap, measures)
         plan = Plan(chosen, replicates, scales, fit, acceleration)
-        settings = SupportSettings(plan, name, kind, model, data_type)
+        if {"gcf", "scf"} & {*chosen}:
+            raise InputError("measures: concordance is for all genes together. Use 'support'.")
+        settings = SupportSettings(plan, name, kind, model, data_type=data_type)
         given = [] if tree is None else [read_one_tree("tree", tree)]
-    study = Study(settings, given, clades, checks.name_list(outgroup or ()), level)
-    shared = [path for option in (trees, tree, clade) for path in checks.paths_in(option)]
+    named = trees, tree, clade, groups, constraint, exclude_genes, exclude_taxa
+    shared = [path for option in named for path in checks.paths_in(option)]
     folder = None if out is None else resuming.check_folder(Folder(out, force))
     if folder and checkpoint is not None:
         raise InputError("Give either out or checkpoint: out holds its own.")
@@ -157,7 +182,27 @@ def batch(
         home = os.fspath(place.path if isinstance(place, Folder) else place)
         shared += [f"{home}/{name}" for name in (FILE_NAME, *RESULT_FILES)]
     matrix = matrix_file(model)
-    genes, notes = find_genes(files, manifest, [*shared, matrix or ""])
+    if by_gene:
+        whole = DataSettings(data_type=data_type, partitions=partitions, by_gene=True)
+        genes, notes = parts_as_genes(files, whole)
+        genes = [gene._replace(model=model or gene.model) for gene in genes]
+    else:
+        genes, notes = find_genes(files, manifest, [*shared, matrix or ""])
+    unwanted = named_among("exclude-genes", exclude_genes, [gene.name for gene in genes])
+    if not (genes := list(compress(genes, ~unwanted))):
+        raise InputError("exclude-genes: it names every gene. Leave some in.")
+    members = {} if groups is None else named_groups(groups, partial(taxa_of, genes, data_type))
+    shapes = arrangement_trees(members) if members else read_trees(constraint) if constraint else []
+    study = Study(
+        settings,
+        given,
+        clades,
+        checks.name_list(outgroup or ()),
+        level,
+        dict(zip(own_names(shapes), shapes, strict=True)),
+        members,
+        [name for item in listed_names(exclude_taxa) for name in checks.name_list(item)],
+    )
     if matrix:  # It goes with each gene, as its other files do.
         genes = [gene._replace(model=gene.model or model) for gene in genes]
 
@@ -189,11 +234,9 @@ def batch(
     return result
 
 
-def _candidates(source: Any, clades: list[Clade]) -> list[Tree]:
+def _candidates(source: Any) -> list[Tree]:
     if source is None:
         return []
-    if clades:
-        raise InputError("Give either --trees or --clade, not both.")
     trees = read_trees(source)
     check_tree_count(len(trees), "trees")
     return trees
@@ -202,11 +245,15 @@ def _candidates(source: Any, clades: list[Clade]) -> list[Tree]:
 def _recorded(study: Study) -> dict[str, Any]:
     """Return the options that were given, or that every gene shares."""
     flat = study.settings.flat() | (study.settings.plan.describe() if study.is_test else {})
+    constraints = {name: format_newick(tree) for name, tree in study.constraints.items()}
     return {
         "command": "test" if study.is_test else "support",
         **{name: flat[name] for name in RECORDED if flat.get(name)},
         "trees": list(map(named_newick, study.trees)),
         "clades": {clade.name: list(clade.members) for clade in study.clades},
+        **({"groups": study.groups} if study.groups else {}),
+        **({"constraints": constraints} if constraints and not study.groups else {}),
+        **({"excluded_taxa": study.left_out} if study.left_out else {}),
         "outgroup": study.outgroup,
         "level": study.level,
         "verdict": study.deciding_measure,
@@ -219,14 +266,22 @@ def _gather(study: Study, genes: list[Gene], runner: Runner) -> Gathering:
     table, save = Gathering(study), partial(_save, runner.checkpoint)
     with ExitStack() as stack:
         # Much of a small gene's time goes to Python, in which threads would take turns.
-        if runner.workers is None and runner.threads > 1 and len(genes) >= MANY_GENES:
+        # A process of its own also lets a gene run out of memory alone.
+        if runner.workers is None and (len(genes) >= MANY_GENES or any(map(_is_large, genes))):
             count = min(runner.threads, len(genes))
             workers = ExecutorWorkers(stack.enter_context(Processes(count)), count)
             runner = replace(runner, workers=workers)
-        outcomes = runner.run(Stage.GENES, work, map(read_job, genes), len(genes), save, LOOKAHEAD)
+        jobs = map(read_job, genes)
+        outcomes = runner.run(Stage.GENES, work, jobs, len(genes), save, LOOKAHEAD, lost)
         for gene, outcome in zip(genes, outcomes, strict=True):
             table.add(gene, outcome)
     return table
+
+
+def _is_large(gene: Gene) -> bool:
+    if gene.part:
+        return len(gene.part.taxa) * gene.part.n_sites > LARGE_BYTES
+    return Path(gene.file).is_file() and Path(gene.file).stat().st_size > LARGE_BYTES
 
 
 def _save(checkpoint: Checkpoint | None, key: bytes, done: Done) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cladeconf.analyses.clades import carriers as limits
-from cladeconf.analyses.clades.carriers import Carriers
+from cladeconf.analyses.clades.carriers import Carriers, Units
+from cladeconf.analyses.clades.concordance import Concordance, with_fields
 from cladeconf.analyses.clades.measuring import Measured
 from cladeconf.analyses.clades.reported import ReportedClades
 from cladeconf.analyses.clades.short_branches import BP_OF_THREE
@@ -17,6 +18,7 @@ from cladeconf.builders.base import Fitted
 from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import withhold
 from cladeconf.data.consensus import compatible
+from cladeconf.data.constraint import Constraint
 from cladeconf.measures import Kind
 from cladeconf.results.rows import CladeRow
 from cladeconf.results.support import AU_MEASURES
@@ -35,7 +37,7 @@ class Doubts:
 
     clades: ReportedClades
     measured: Measured
-    carriers: Carriers
+    units: Units
     each: list[Doubt]
 
     @property
@@ -47,12 +49,31 @@ class Doubts:
             if caveat and Kind.COUNT in caveat.withholds
         ]
 
+    def under(self, constraint: Constraint | None) -> "Doubts":
+        """Return the doubts, with those about the groups that a constraint requires."""
+        if constraint is None:
+            return self
+        each, required = list(self.each), set(constraint.splits)
+        for place, group in enumerate(self.clades.groups):
+            if constraint.restricted(group) not in required:
+                continue
+            if not constraint.is_backbone:
+                each[place] = Doubt(Caveat.CONSTRAINED)
+            elif not each[place].caveat:
+                each[place] = Doubt(Caveat.PARTLY_CONSTRAINED)
+        return replace(self, each=each)
+
     def as_warnings(self) -> "Doubts":
         """Return doubts that name the carriers, but take no value away."""
         each = [Doubt(Caveat.FEW_UNITS_KEPT, names) if names else Doubt() for _, names in self.each]
         return replace(self, each=each)
 
-    def rows(self, are_found: bool, heights: Mapping[int, float] | None = None) -> list[CladeRow]:
+    def rows(
+        self,
+        are_found: bool,
+        heights: Mapping[int, float] | None = None,
+        factors: Mapping[str, Concordance] | None = None,
+    ) -> list[CladeRow]:
         """Return the rows. If the tree's clades ``are_found``, an AU on the wrong side goes too."""
         clades, measured = self.clades, self.measured
         caveats: dict[Caveat, Bools] = {
@@ -60,20 +81,21 @@ class Doubts:
             for caveat in dict.fromkeys(doubt.caveat for doubt in self.each)
             if caveat
         }
-        estimates = dict(measured.estimates)
+        factors = factors or {}
+        estimates = measured.estimates | {name: own.estimates for name, own in factors.items()}
         if are_found:
             unnamed = np.array([group not in clades.requested for group in clades.groups], bool)
             of_au = {name: own for name, own in estimates.items() if name in AU_MEASURES}
             estimates |= withhold(of_au, {Caveat.AU_OF_FOUND: measured.wrong_side & unnamed})
         warnings = {caveat: where for caveat, where in caveats.items() if not caveat.withholds}
-        words = [self.carriers.units.in_words(doubt.carriers) for doubt in self.each]
+        words = [self.units.in_words(doubt.carriers) for doubt in self.each]
         fields = [
             own | {"carriers": list(doubt.carriers)}
             for own, doubt in zip(
                 row_fields(withhold(estimates, caveats), warnings, words), self.each, strict=True
             )
         ]
-        return clades.rows(fields, measured.counts, measured.size, heights)
+        return clades.rows(with_fields(fields, factors), measured.counts, measured.size, heights)
 
 
 def find_doubts(
@@ -108,7 +130,7 @@ def find_doubts(
             clades.groups, clades.places, measured.corrections, strict=True
         )
     ]
-    return Doubts(clades, measured, carriers, each)
+    return Doubts(clades, measured, carriers.units, each)
 
 
 def _of_absent(

@@ -88,9 +88,9 @@ def measure_clades(
         found["si"] = bootstrap.fit.si(inside, plan.au_terms)
     if transfer:
         found["tbe"] = mean_share(trees.sums["tbe"], trees.sums["tbe_squares"], trees.size, 1)
-    for name in fitted.measures.keys() & plan.measures if clades.hypotheses else ():
-        found[name] = fitted.measures[name](clades.hypotheses, plan.size, runner)
-    estimates = {name: clades.for_groups(found[name]) for name in plan.measures}
+    estimates = {name: clades.for_groups(own) for name, own in found.items()}
+    estimates |= _own_measures(fitted, clades, plan, runner)
+    estimates = {name: estimates[name] for name in plan.measures if name in estimates}
     if rooted:
         estimates["rooted_bp"] = proportion(trees.sums["rooted"], trees.size)
     events = dict(bootstrap.events)
@@ -115,6 +115,30 @@ def measure_clades(
         corrections,
         wrong_side,
     )
+
+
+def measure_without_replicates(
+    fitted: Fitted, clades: ReportedClades, plan: Plan, runner: Runner
+) -> Measured:
+    """Compute the planned measures, none of which needs the trees of resamples."""
+    none = np.zeros(len(clades.groups))
+    diagnostics: dict[str, Any] = {"scales": [], "replicates": [], "counts": [], "fits": []}
+    estimates = _own_measures(fitted, clades, plan, runner)
+    return Measured(estimates, {}, 0, Replicates({}, 0, []), [], diagnostics, none, none > 0)
+
+
+def _own_measures(
+    fitted: Fitted, clades: ReportedClades, plan: Plan, runner: Runner
+) -> dict[str, Estimates]:
+    return {
+        name: clades.for_groups(
+            measure(clades.hypotheses, plan.size, runner)
+            if clades.hypotheses
+            else Estimates.of(np.empty(0))
+        )
+        for name, measure in fitted.measures.items()
+        if name in plan.measures
+    }
 
 
 def _by_searches(

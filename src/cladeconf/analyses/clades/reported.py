@@ -33,7 +33,7 @@ class Rooting:
         """Make the rooting from a user's options."""
         if outgroup is not None and root is not None:
             raise InputError("Give either --outgroup or --root, not both.")
-        group = 0 if outgroup is None else checks.taxon_group("outgroup", outgroup, taxa)
+        group = checks.outgroup(outgroup, taxa)
         if group == taxa.everyone:
             raise InputError("outgroup: it names every taxon. Leave the ingroup out.")
         return cls(group, root)
@@ -147,7 +147,7 @@ class ReportedClades:
                     in_tree=key in self.in_tree,
                     requested=group in self.requested,
                     length=None if np.isnan(length) else length,
-                    count=count,
+                    count=count if total else None,
                     **measured,
                     rival=None if rival is None else self.members(self._side_like(rival, group)),
                     rival_bp=None if rival is None else counts[rival] / total,
@@ -171,3 +171,8 @@ class ReportedClades:
             if self.key(group) in tested
         }
         return format_newick(self.tree, labels)
+
+    def newick_by(self, estimates: Estimates) -> str:
+        """Return the tree, with a measure of each group as the label of its branch."""
+        shares = dict(zip(map(self.key, self.groups), estimates.value.tolist(), strict=True))
+        return self.newick(shares, 1, [key for key, share in shares.items() if np.isnan(share)])

@@ -86,10 +86,17 @@ def taxon_group(option: str, names: Names, taxa: TaxonSet) -> int:
     return taxa.group(spelled)
 
 
-def check_genes_given(resample: str, has_genes: bool) -> None:
-    """Refuse a scheme that needs genes where there are none."""
-    if resample != "sites" and not has_genes:
-        raise InputError(f"resample: {resample!r} needs the genes; give a file with --partitions.")
+def outgroup(names: Names | None, taxa: TaxonSet) -> int:
+    """Return the bit set of an outgroup, or 0 for none."""
+    group = 0 if names is None else taxon_group("outgroup", names, taxa)
+    if names and not group:
+        raise InputError("outgroup: all its taxa have been left out. Name another.")
+    return group
+
+
+def lacking_genes(need: str) -> InputError:
+    """Return the refusal of something that needs genes where there are none."""
+    return InputError(f"{need} needs the genes; give a file with --partitions.")
 
 
 def scheme_notes(scheme: Scheme) -> list[str]:

@@ -76,6 +76,8 @@ def named_groups(source: Any, taxa: TaxonSet) -> dict[str, int]:
         where, groups = os.fspath(source), _groups_in(source, taxa)
     else:
         raise InputError("groups: give a file, or a mapping from each group's name to its taxa.")
+    if taxa.left_out:
+        groups = {name: group for name, group in groups.items() if group}
     seen = 0
     for name, group in groups.items():
         if group & seen or not group:

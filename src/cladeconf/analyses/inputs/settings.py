@@ -62,6 +62,10 @@ class Plan(Settings):
     def multiscale(self) -> bool:
         return bool(needing(Need.SCALES, self.measures))
 
+    @property
+    def resamples(self) -> bool:
+        return needing(Need.NO_REPLICATES, self.measures) != self.measures
+
     def within_budget(self, cost: float) -> tuple["Plan", list[str]]:
         """Return the plan with fewer replicates if each costs many seconds, and a note if so."""
         rounds = len(PRESETS[self.scales].scales) if self.multiscale else 1
@@ -75,3 +79,23 @@ class Plan(Settings):
     def describe(self) -> dict[str, Any]:
         """Return the plan as a result records it."""
         return vars(self) | {"replicates": self.size}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSettings(Settings):
+    """How an alignment is read, divided into genes and resampled, and what is left out."""
+
+    data_type: options.DataType | None = None
+    partitions: checks.Path | None = None
+    resample: options.Resample = "sites"
+    exclude_genes: Any = None
+    exclude_taxa: Any = None
+    save_alignment: bool = False
+    by_gene: bool = False
+
+    @property
+    def needs_genes(self) -> str:
+        """What cannot be done without genes, or ""."""
+        if self.by_gene or self.exclude_genes:
+            return f"{'by-gene' if self.by_gene else 'exclude-genes'}: this"
+        return f"resample: {self.resample!r}" if self.resample != "sites" else ""

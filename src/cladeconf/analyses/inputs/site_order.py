@@ -102,6 +102,8 @@ def _ranges_of_runs(schemes: list[str], n_files: int, n_sites: int, where: str) 
 
 def _check_aligned(source: str, patterns: Ints, genes: Ints, where: str) -> None:
     """Refuse columns that may be in another order than the alignment's, if that would matter."""
+    # A site in no gene goes with the last one before it that has a gene.
+    genes = genes[np.maximum.accumulate(np.where(genes < 0, 0, np.arange(len(genes))))].clip(0)
     in_turn = np.sort(genes)
     if not np.array_equal(genes, in_turn):
         # Each part has its own model, so in the right order no value recurs in another gene.

@@ -1,18 +1,30 @@
 """Turns a list of trees into hypotheses: classes of tied trees, and the clades that they hold."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import LOWER, NONE, UPPER, Estimates
-from cladeconf.data.splits import TaxonSet
-from cladeconf.data.tree import Tree
 
 # Leaving the tied trees in or out may change a p-value by this many standard errors unremarked.
 NEGLIGIBLE_ERRORS = 1.0
+
+Key = int | str
+
+
+def holders_of(
+    topologies: Sequence[frozenset[int]], only: Container[int] | None = None
+) -> dict[Key, list[int]]:
+    """Return the trees that have each split, or each of ``only`` some."""
+    holders: dict[Key, list[int]] = defaultdict(list)
+    for number, splits in enumerate(topologies):
+        for split in sorted(splits):
+            if only is None or split in only:
+                holders[split].append(number)
+    return holders
 
 
 class Candidates:
@@ -23,31 +35,24 @@ class Candidates:
     shares
         For each hypothesis, the share of each class's distinct topologies that belongs to it.
     holders
-        For each split, or ``only`` some, the trees that have it.
+        For each clade's split, or each constraint's name, the trees that bear it out.
     rows
-        The hypothesis of each tree and then of each split; -1 for one that all trees satisfy.
+        The hypothesis of each tree and then of each of those; -1 for one that all trees satisfy.
     """
 
     def __init__(
         self,
         classes: list[Ints],
-        trees: Sequence[Tree],
-        taxa: TaxonSet,
-        only: Container[int] | None = None,
+        topologies: Sequence[frozenset[int]] = (),
+        holders: Mapping[Key, list[int]] | None = None,
     ) -> None:
         self.classes = classes
         self.class_of_tree = np.empty(sum(map(len, classes)), dtype=np.int64)
         for number, members in enumerate(classes):
             self.class_of_tree[members] = number
-        self.topologies = [frozenset(taxa.splits(tree)) for tree in trees]
-        self.holders: dict[int, list[int]] = defaultdict(list)
-        for number, splits in enumerate(self.topologies):
-            for split in sorted(splits):
-                if only is None or split in only:
-                    self.holders[split].append(number)
-
+        self.topologies, self.holders = topologies, holders or {}
         self._sets: dict[bytes, int] = {}
-        clade_shares = list(self._clade_shares().values())
+        clade_shares = self._clade_shares()
         tree_rows = self.class_of_tree if len(classes) > 1 else -np.ones_like(self.class_of_tree)
         self.rows, self._without_ties, self._with_ties = (
             np.array([*tree_rows, *(self._row(rounded(share)) for share in clade_shares)])
@@ -56,14 +61,19 @@ class Candidates:
         sets = [np.frombuffer(key) for key in self._sets]
         self.shares: Floats = np.vstack([np.eye(len(classes)), *sets])
 
-    def _clade_shares(self) -> dict[int, Floats]:
-        counts = {split: np.zeros(len(self.classes)) for split in self.holders}
-        sizes = np.zeros(len(self.classes))
-        for number, splits in set(zip(self.class_of_tree, self.topologies, strict=False)):
-            sizes[number] += 1
-            for split in counts.keys() & splits:
-                counts[split][number] += 1
-        return {split: count / sizes for split, count in counts.items()}
+    def _clade_shares(self) -> list[Floats]:
+        distinct = {
+            key: tree
+            for tree, key in enumerate(zip(self.class_of_tree, self.topologies, strict=False))
+        }
+        counted = np.isin(np.arange(len(self.class_of_tree)), list(distinct.values()))
+
+        def by_class(trees: list[int] | slice) -> Floats:
+            own = self.class_of_tree[trees]
+            return np.bincount(own, counted[trees], len(self.classes)).astype(np.float64)
+
+        sizes = by_class(slice(None))
+        return [by_class(trees) / sizes for trees in self.holders.values()]
 
     def _row(self, share: Floats) -> int:
         if share.min() == 1 or share.max() == 0 or len(share) == 1:

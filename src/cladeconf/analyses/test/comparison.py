@@ -9,14 +9,16 @@ from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.settings import Plan
 from cladeconf.analyses.measuring import row_fields
 from cladeconf.analyses.test import genes
-from cladeconf.analyses.test.candidates import Candidates
+from cladeconf.analyses.test.candidates import Candidates, Key, holders_of
 from cladeconf.analyses.test.measuring import dau_is_slow, measure_trees, site_scheme
 from cladeconf.analyses.test.selection import tied_classes
 from cladeconf.analyses.test.settings import TopologySettings
 from cladeconf.analyses.test.site_leads import site_leads
 from cladeconf.analyses.test.verdicts import elw_set, verdicts
+from cladeconf.arrays import Ints
 from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import Estimates
+from cladeconf.data.constraint import Constraint
 from cladeconf.data.genes import Genes
 from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.data.splits import TaxonSet
@@ -25,7 +27,7 @@ from cladeconf.errors import name_some
 from cladeconf.execution.runner import Runner
 from cladeconf.formats.newick import format_newick
 from cladeconf.measures import with_support
-from cladeconf.results.rows import GeneRow, TestedCladeRow, TreeRow
+from cladeconf.results.rows import ConstraintRow, GeneRow, TestedCladeRow, TreeRow
 from cladeconf.results.topology import TopologyResult
 
 DAU_IS_SLOW = f"{Caveat.DAU_SLOW.sentence}. Name it in --measures."
@@ -41,6 +43,8 @@ class Comparison:
         Those of the likelihoods' columns.
     reported
         The groups to report; None for every clade of any tree.
+    constraints
+        Those to report instead, by name. The first trees are the best under each.
     contenders
         For each of those, the trees on which it is tested, if that is not all of them.
     tree_fields
@@ -52,6 +56,7 @@ class Comparison:
     genes: Genes | None
     input: dict[str, Any]
     reported: list[int] | None = None
+    constraints: dict[str, Constraint] = field(default_factory=dict)
     contenders: list[list[int]] = field(default_factory=list)
     tree_fields: list[dict[str, str]] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
@@ -60,10 +65,22 @@ class Comparison:
 
     @property
     def taxa(self) -> TaxonSet:
-        return TaxonSet(self.topologies[0].taxa if self.topologies else ())
+        names = self.topologies[0].taxa if self.topologies else ()
+        return TaxonSet(names, self.input.get("excluded_taxa", ()))
+
+    def candidates(self, classes: list[Ints]) -> Candidates:
+        """Return the hypotheses, given the classes of tied trees."""
+        taxa = self.taxa
+        topologies = [frozenset(taxa.splits(tree)) for tree in self.topologies]
+        obeying: dict[Key, list[int]] = {
+            name: [tree for tree, splits in enumerate(topologies) if constraint.holds(splits)]
+            for name, constraint in self.constraints.items()
+        }
+        only = {taxa.split(group) for group in self.reported or ()}
+        return Candidates(classes, topologies, obeying or holders_of(topologies, only or None))
 
     def of_clade(self, number: int) -> "Comparison":
-        """Return the comparison of the trees on which one reported group is tested."""
+        """Return the comparison of the trees on which one group or constraint is tested."""
         own, whole = self.contenders[number], self.likelihoods
         names = tuple(whole.names[tree] for tree in own)
         return Comparison(
@@ -72,6 +89,7 @@ class Comparison:
             self.genes,
             self.input,
             (self.reported or [])[number : number + 1],
+            dict(list(self.constraints.items())[number : number + 1]),
         )
 
 
@@ -80,7 +98,7 @@ class _Tested(NamedTuple):
 
     candidates: Candidates
     trees: list[dict[str, Any]]
-    splits: dict[int, dict[str, Any]]
+    splits: dict[Key, dict[str, Any]]
     diagnostics: dict[str, Any]
     notes: list[str]
 
@@ -88,8 +106,7 @@ class _Tested(NamedTuple):
 def decide(comparison: Comparison, settings: TopologySettings, runner: Runner) -> TopologyResult:
     """Test the trees and their clades."""
     likelihoods, taxa, plan = comparison.likelihoods, comparison.taxa, settings.plan
-    outgroup = settings.outgroup
-    outside = 0 if outgroup is None else checks.taxon_group("outgroup", outgroup, taxa)
+    outside = checks.outgroup(settings.outgroup, taxa)
     is_slow = settings.by_default and dau_is_slow(likelihoods.values)
     quick = replace(plan, measures=[name for name in plan.measures if name not in ("dbp", "dau")])
     separately = len(comparison.contenders) > 1
@@ -111,8 +128,17 @@ def decide(comparison: Comparison, settings: TopologySettings, runner: Runner) -
             **fields,
         )
         for split, fields in whole.splits.items()
+        if isinstance(split, int)
     ]
     trees = [TreeRow(**fields) for fields in whole.trees]
+    constraints = [
+        ConstraintRow(
+            **{field: best[field] for field in ("name", "constraint", "topology", "lnl")},
+            trees=[likelihoods.names[tree] for tree in whole.candidates.holders[name]],
+            **whole.splits[name] | {"delta": best["delta"]},
+        )
+        for name, best in zip(comparison.constraints, trees, strict=False)
+    ]
     ranked = whole.candidates.best_members
     gene_rows, notes = _genes(comparison, whole.candidates)
     notes += comparison.notes + whole.notes + ([DAU_IS_SLOW] if is_slow and not separately else [])
@@ -131,6 +157,7 @@ def decide(comparison: Comparison, settings: TopologySettings, runner: Runner) -
         trees=trees,
         clades=clades,
         genes=gene_rows,
+        constraints=constraints,
         tree=trees[ranked[0]].topology,
         score=trees[ranked[0]].lnl,
         details=comparison.details,
@@ -142,14 +169,9 @@ def decide(comparison: Comparison, settings: TopologySettings, runner: Runner) -
 def _test(
     comparison: Comparison, settings: TopologySettings, affordable: Plan, runner: Runner
 ) -> _Tested:
-    values, names, taxa = (
-        comparison.likelihoods.values,
-        comparison.likelihoods.names,
-        comparison.taxa,
-    )
+    values, names = comparison.likelihoods.values, comparison.likelihoods.names
     totals = np.array([row.sum() for row in values])
-    only = {taxa.split(group) for group in comparison.reported or ()}
-    candidates = Candidates(tied_classes(values, totals), comparison.topologies, taxa, only or None)
+    candidates = comparison.candidates(tied_classes(values, totals))
     parts = comparison.genes
     gene_of_site = parts.gene_of_site if parts else np.zeros(values.shape[1], dtype=np.int64)
     scheme, sites = site_scheme(gene_of_site, settings.resample)
@@ -164,7 +186,8 @@ def _test(
     extra = comparison.tree_fields or [{}] * len(names)
     of_clades = [False] * len(candidates.holders)
     caveats[Caveat.TIED] = np.array([len(others) > 1 for others in tied] + of_clades)
-    caveats[Caveat.RESOLVED] = np.array(["constraint" in own for own in extra] + of_clades)
+    resolved = ["constraint" in own and not comparison.constraints for own in extra]
+    caveats[Caveat.RESOLVED] = np.array(resolved + of_clades)
     fields = row_fields(estimates, caveats, list(map(name_some, tied)))
     deltas = (totals.max() - totals).tolist()
     in_set = elw_set(estimates["elw"], candidates, settings.level) if "elw" in estimates else None
@@ -207,6 +230,10 @@ def _genes(comparison: Comparison, candidates: Candidates) -> tuple[list[GeneRow
         rivals += [tree for tree in others if (tree in holders) != (best in holders)][:1]
     for rival in dict.fromkeys(rivals):
         notes += genes.deciding_genes(
-            parts, values[best] - values[rival], names[best], names[rival]
+            parts,
+            values[best] - values[rival],
+            names[best],
+            names[rival],
+            comparison.input.get("excluded_genes", ()),
         )
     return genes.gene_rows(parts, values, best, names), notes

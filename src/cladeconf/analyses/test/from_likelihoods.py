@@ -7,11 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cladeconf.analyses.inputs import checks
+import numpy as np
+
 from cladeconf.analyses.inputs.checks import paths_in
+from cladeconf.analyses.inputs.exclusions import genes_in_use
 from cladeconf.analyses.inputs.site_order import as_aligned
 from cladeconf.analyses.inputs.trees import check_tree_count, own_names
 from cladeconf.analyses.test.comparison import Comparison
+from cladeconf.analyses.test.settings import TopologySettings
+from cladeconf.data.alignment import Alignment
 from cladeconf.data.site_likelihoods import SiteLikelihoods
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
@@ -26,9 +30,10 @@ def is_alignment(source: Any, *, expected: bool) -> bool:
     if isinstance(source, Iterator):
         return expected
     if paths := paths_in(source):
-        if len(paths) == 1 and not Path(paths[0]).is_file():
-            return expected
-        return len(paths) == 1 and looks_like_alignment(paths[0])
+        path = Path(paths[0])
+        return looks_like_alignment(path) if path.is_file() else expected or path.is_dir()
+    if isinstance(source, Alignment):
+        return True
     items = source.values() if isinstance(source, Mapping) else source
     first = (
         next(iter(items), None)
@@ -38,29 +43,33 @@ def is_alignment(source: Any, *, expected: bool) -> bool:
     return hasattr(first, "seq") or (isinstance(source, Mapping) and hasattr(first, "upper"))
 
 
-def read_comparison(
-    source: Any, trees: Any, partitions: checks.Path | None, site_order: str | None
-) -> Comparison:
+def read_comparison(source: Any, settings: TopologySettings) -> Comparison:
     """Return the trees whose site likelihoods another program has computed."""
-    likelihoods, parts = _load_likelihoods(source), None
+    trees, partitions, site_order = settings.trees, settings.partitions, settings.site_order
+    likelihoods, parts, left_out = _load_likelihoods(source), None, dict[str, Any]()
     topologies, notes = ([], []) if trees is None else _load_topologies(trees, likelihoods.names)
     if partitions is not None:
         parts = read_partitions(partitions, likelihoods.n_sites)
         likelihoods, order = as_aligned(
             likelihoods, paths_in(source), parts, partitions, site_order
         )
-        notes.append(order)
+        parts, used, excluded, of_genes = genes_in_use(parts, settings.exclude_genes)
+        notes += [order, *of_genes]
+        if not used.all():
+            likelihoods = replace(likelihoods, values=likelihoods.values.compress(used, axis=1))
+            left_out = {"n_excluded": int(np.sum(~used)), "excluded_genes": excluded}
     described = {
         "files": paths_in(source),
         "format": likelihoods.source,
         "n_items": len(topologies[0].taxa) if topologies else likelihoods.n_trees,
         "n_units": likelihoods.n_sites,
         "n_genes": len(parts.names) if parts else 0,
+        **left_out,
     }
-    settings = {"site_order": site_order} if site_order else {}
+    recorded = {"site_order": site_order} if site_order else {}
     if topologies and is_numbering(likelihoods.names):
         likelihoods = replace(likelihoods, names=tuple(own_names(topologies)))
-    return Comparison(likelihoods, topologies, parts, described, settings=settings, notes=notes)
+    return Comparison(likelihoods, topologies, parts, described, settings=recorded, notes=notes)
 
 
 def _load_likelihoods(source: Any) -> SiteLikelihoods:

@@ -1,5 +1,6 @@
 """What each gene contributes to the differences between trees."""
 
+import shlex
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,8 +27,13 @@ def gene_rows(genes: Genes, values: Floats, best: int, trees: Sequence[str]) -> 
     ]
 
 
-def deciding_genes(genes: Genes, site_leads: Floats, winner: str, rival: str) -> list[str]:
-    """Return notes on the genes that stand out against the winner, or to which it owes its lead."""
+def deciding_genes(
+    genes: Genes, site_leads: Floats, winner: str, rival: str, excluded: Sequence[str] = ()
+) -> list[str]:
+    """Return notes on the genes that stand out against the winner, or to which it owes its lead.
+
+    Each gives the option that leaves them out, beside any that are ``excluded`` already.
+    """
     if len(genes.names) < 3:
         return []
     lead: Floats = np.bincount(genes.gene_of_site, site_leads).astype(np.float64)
@@ -38,13 +44,17 @@ def deciding_genes(genes: Genes, site_leads: Floats, winner: str, rival: str) ->
         named = name_some(f"{genes.names[gene]} {lead[gene]:+.1f}" for gene in some)
         return f"{len(some)} of {len(lead)} ({named})"
 
+    def advice(some: Sequence[int]) -> str:
+        names = shlex.quote(",".join([*excluded, *(genes.names[gene] for gene in some)]))
+        return f"Check their alignments. To test without them, give --exclude-genes {names}"
+
     notes, ranked = [], np.argsort(lead, kind="stable").tolist()
     opposed = (excess < -STANDS_OUT * spread) & (lead < -TAKES_SIDES * spread)
     if against := [gene for gene in ranked if opposed[gene]]:
         notes.append(
             f"Some genes stand out against the winner: {listed(against)} strongly prefer {rival}. "
             f"Without them {winner} would lead it by {net - lead[against].sum():+.1f}, not by "
-            f"{net:+.1f}. Check their alignments, and compare with --resample genes."
+            f"{net:+.1f}. {advice(against)}"
         )
     deciding = _enough_to_reverse(lead, ranked[::-1])
     # Where outliers have cancelled the lead, any ordinary gene would seem to decide it.
@@ -52,7 +62,7 @@ def deciding_genes(genes: Genes, site_leads: Floats, winner: str, rival: str) ->
         notes.append(
             f"Few genes decide the winner: {listed(deciding)} give {lead[deciding].sum():+.1f} of "
             f"the net {net:+.1f} by which {winner} leads {rival}, which the others together "
-            "prefer. Check their alignments, and compare with --resample genes."
+            f"prefer. {advice(deciding)}"
         )
     return notes
 

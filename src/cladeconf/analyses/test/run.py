@@ -5,20 +5,23 @@ from typing import Any
 
 from cladeconf import options
 from cladeconf.analyses.inputs import checks
+from cladeconf.analyses.inputs.gene_files import gene_files
 from cladeconf.analyses.inputs.sequences import load_sequences
 from cladeconf.analyses.inputs.settings import Plan
 from cladeconf.analyses.inputs.site_order import scheme_beside
 from cladeconf.analyses.running import Checkpoints, running
-from cladeconf.analyses.test.comparison import Comparison, decide
+from cladeconf.analyses.test.comparison import decide
 from cladeconf.analyses.test.from_likelihoods import is_alignment, read_comparison
 from cladeconf.analyses.test.settings import TopologySettings
+from cladeconf.arrays import Floats
 from cladeconf.errors import InputError
 from cladeconf.execution.runner import Progress, Runner
-from cladeconf.formats.substitution import matrix_file
+from cladeconf.formats.substitution import matrix_file, model_list
 from cladeconf.measures import Use
 from cladeconf.results.topology import TopologyResult
 
-FOR_ALIGNMENTS = ("clade", "groups", "model", "data_type", "polytomies")
+FOR_ALIGNMENTS = ("clade", "groups", "constraint", "model", "data_type", "polytomies")
+FOR_ALIGNMENTS_IF_SET = ("merge", "refit", "compare_models", "exclude_taxa", "save_alignment")
 
 
 def topology_test(
@@ -27,7 +30,9 @@ def topology_test(
     trees: Any = None,
     clade: Any = None,
     groups: Any = None,
+    constraint: Any = None,
     model: str | None = None,
+    compare_models: checks.Names | None = None,
     merge: bool = False,
     refit: bool = False,
     polytomies: options.Polytomies | None = None,
@@ -41,6 +46,9 @@ def topology_test(
     partitions: checks.Path | None = None,
     site_order: options.SiteOrder | None = None,
     resample: options.Resample = "sites",
+    exclude_genes: Any = None,
+    exclude_taxa: Any = None,
+    save_alignment: bool = False,
     outgroup: checks.Names | None = None,
     level: float = options.DEFAULT_LEVEL,
     verdict: options.Verdict | None = None,
@@ -61,16 +69,21 @@ def topology_test(
     data
         Site log-likelihoods: a file, a list of files, or a matrix (an array, a data frame or a
         mapping from each tree's name to its values). Or an alignment, as for `clade_support`,
-        with one of ``trees``, ``clade`` and ``groups``.
+        with one of ``trees``, ``clade``, ``groups`` and ``constraint``.
     trees
         The topologies: a file or Newick strings, in the order of any site likelihoods.
     clade
         Search with and without this group of taxa, or each of a list or file of groups.
     groups
         Test every arrangement of these groups: a file, or a mapping from names to taxa.
+    constraint
+        Test each tree of a file or of Newick strings as a constraint. It may be multifurcating,
+        and the taxa that it lacks may go anywhere.
     model, data_type
         The model of substitution, such as ``GTR+F+G4``. By default each part has the one that the
         partition file names, or else ``auto``: the one that `select_model` chooses.
+    compare_models
+        Repeat the test under each of these models too; see `TopologyResult.by_model`.
     merge
         Let genes share a model where that improves the BIC. They are still resampled as genes.
     refit
@@ -98,6 +111,10 @@ def topology_test(
         ``partitions``. By default, as in IQ-TREE's scheme file beside them, if there is one.
     resample
         ``sites``, ``within-genes``, ``genes`` or ``genes-then-sites``.
+    exclude_genes, exclude_taxa
+        Leave these out: names with commas, a list, or a file of names.
+    save_alignment
+        Keep the matrix that was analysed and its partitions, for `save` to write.
     outgroup
         Name each clade by its side without these taxa, and not by its smaller side.
     level
@@ -140,36 +157,51 @@ def topology_test(
         partitions=partitions,
         site_order=site_order,
         resample=resample,
+        constraint=constraint,
+        compare_models=model_list(compare_models),
+        exclude_genes=exclude_genes,
+        exclude_taxa=exclude_taxa,
+        save_alignment=save_alignment,
         outgroup=outgroup,
     )
-    request = {"analysis": "test", "data": data, "matrix": matrix_file(model), **settings.flat()}
+    request = {
+        "analysis": "test",
+        "data": data,
+        "matrix": list(map(matrix_file, [model, *settings.compare_models])),
+        **settings.flat(),
+    }
     request["scheme"] = list(map(scheme_beside, checks.paths_in(data)))
+    has_sequences = is_alignment(data, expected=bool(_needing_sequences(settings)))
+    request["genes"] = gene_files(data).identity if has_sequences else []
     with running(seed, threads, progress, scheduler, checkpoint, request) as runner:
-        comparison = comparison_of(data, settings, runner)
-        result = decide(comparison, settings, runner)
-    return replace(result, site_likelihoods=comparison.likelihoods.values if save_sitelh else None)
+        result, values = run_test(data, settings, runner)
+    return replace(result, site_likelihoods=values if save_sitelh else None)
 
 
-def comparison_of(data: Any, settings: TopologySettings, runner: Runner) -> Comparison:
-    """Return the trees to test, with their site likelihoods."""
+def _needing_sequences(settings: TopologySettings) -> list[str]:
     given = [name for name in FOR_ALIGNMENTS if getattr(settings, name) is not None]
-    given += [name for name in ("merge", "refit") if getattr(settings, name)]
+    return given + [name for name in FOR_ALIGNMENTS_IF_SET if getattr(settings, name)]
+
+
+def run_test(
+    data: Any, settings: TopologySettings, runner: Runner
+) -> tuple[TopologyResult, Floats]:
+    """Do what `topology_test` describes. Also return the site log-likelihoods."""
+    given = _needing_sequences(settings)
     if settings.site_order and settings.partitions is None:
         raise InputError("site_order: this is about the genes; give a file with --partitions.")
     if is_alignment(data, expected=bool(given)):
-        from cladeconf.analyses.test.from_alignment import computed_comparison  # Loads the engine.
+        from cladeconf.analyses.test.other_models import test_alignment  # Loads the engine.
 
         if settings.site_order == "partitions":
             raise InputError("site_order: this is for site likelihoods, not for an alignment.")
-        source = next(iter(checks.paths_in(data)), data)
-        sequences = load_sequences(
-            source, settings.data_type, settings.partitions, settings.resample, model_by_gene=True
-        )
-        return computed_comparison(sequences, settings, runner)
+        return test_alignment(load_sequences(data, settings, model_by_gene=True), settings, runner)
     if given:
         option = given[0].replace("_", "-")
-        raise InputError(f"{option}: this needs one alignment, and not site likelihoods.")
+        raise InputError(f"{option}: this needs an alignment, and not site likelihoods.")
     if settings.outgroup is not None and settings.trees is None:
         raise InputError("outgroup: the taxa are known only from the topologies; give --trees.")
-    checks.check_genes_given(settings.resample, settings.partitions is not None)
-    return read_comparison(data, settings.trees, settings.partitions, settings.site_order)
+    if settings.needs_genes and settings.partitions is None:
+        raise checks.lacking_genes(settings.needs_genes)
+    comparison = read_comparison(data, settings)
+    return decide(comparison, settings, runner), comparison.likelihoods.values

@@ -4,10 +4,9 @@ import string
 from collections import Counter
 from typing import NamedTuple
 
-from cladeconf.data.alignment import DNA_STATES, PROTEIN_STATES
+from cladeconf.data.alignment import DISCRETE_STATES, DNA_STATES, PROTEIN_STATES
 from cladeconf.errors import InputError
 
-DISCRETE_STATES = (string.digits + string.ascii_uppercase)[:32]
 MISSING = "?"
 GAPS = "-?~"
 

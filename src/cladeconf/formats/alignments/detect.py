@@ -24,6 +24,8 @@ _SEQUENCE = re.compile(
     r"\s*+(?=.*[A-Za-z\d])([A-Za-z?-]{30,}|[ACGTUNacgtun?-]{4,}|[\d?-]{12,})\s*$"
 )
 _NEGATIVE_DECIMAL = re.compile(r"[\s,;]-\d+[.,]\d+(?![\d.?-])")
+_MATRIX_BLOCK = re.compile(r"begin\s+(data|characters)\s*;", re.IGNORECASE)
+_OTHER_BLOCK = re.compile(r"begin\s+(sets|trees|splits)\s*;", re.IGNORECASE)
 _HEAD_SIZE = 1 << 16
 
 
@@ -46,11 +48,16 @@ def read_any(text: Iterable[str]) -> Sequences:
     )
 
 
-def looks_like_alignment(path: FilePath) -> bool:
-    """Tell an alignment from site likelihoods by the start of the file. This consumes a pipe."""
+def looks_like_alignment(path: FilePath, *, with_matrix: bool = False) -> bool:
+    """Tell an alignment from site likelihoods by the start of the file. This consumes a pipe.
+
+    ``with_matrix`` also rules out a NEXUS file that starts with sets or trees.
+    """
     with open_text(path) as text:
         head = text.read(_HEAD_SIZE)
     reader = next(filter(None, map(_reader_for, head.splitlines())), None)
+    if reader is nexus.read and with_matrix:
+        return bool(_MATRIX_BLOCK.search(head)) or not _OTHER_BLOCK.search(head)
     return reader is not None and not (reader is phylip.read and _NEGATIVE_DECIMAL.search(head))
 
 

@@ -6,16 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cladeconf.arrays import Ints
-from cladeconf.data.alignment import DATA_TYPES, Alignment
-from cladeconf.errors import InputError, name_some
+from cladeconf.data.alignment import DATA_TYPES, DISCRETE_STATES, Alignment, distinct_columns
+from cladeconf.errors import InputError
 from cladeconf.formats.alignments import alphabets
-from cladeconf.formats.alignments.alphabets import DISCRETE_STATES, MISSING, Alphabet
+from cladeconf.formats.alignments.alphabets import MISSING, Alphabet
 from cladeconf.formats.alignments.letters import Bytes, letter_matrix, letter_of
 from cladeconf.formats.alignments.sequences import STAND_INS, Sequences
 
 _ANY_STATE = -1
 _TYPE_NAMES = {"dna": "DNA", "protein": "protein", "discrete": "discrete data"}
-_CHUNK_SITES = 512
 
 
 class _Coding(NamedTuple):
@@ -52,10 +51,8 @@ def encode(sequences: Sequences, data_type: str | None) -> Alignment:
         types[coding.sites] = DATA_TYPES.index(coding.data_type)
     if sequences.kept is not None and not sequences.kept.all():
         matrix, types = matrix.compress(sequences.kept, axis=1), types[sequences.kept]
-    _refuse_all_missing(sequences.names, matrix, len(states))
     state_sets[len(states)] = (1 << len(states)) - 1
-    pattern_of_site = _patterns(matrix)
-    codes = matrix.take(np.unique(pattern_of_site, return_index=True)[1], axis=1)
+    codes, pattern_of_site = distinct_columns(matrix)
     sets = np.array(state_sets, np.uint32)
     taxa, mixed = tuple(sequences.names), types if sequences.parts else None
     return Alignment(taxa, data_type, states, codes, sets, pattern_of_site, sequences.source, mixed)
@@ -115,24 +112,3 @@ def _refuse_dna_among_proteins(names: list[str], row_counts: Ints) -> None:
             f"sequence {names[is_dna.argmax()]!r} seems to be DNA, but others are protein. "
             "Translate or remove it, or give the data type."
         )
-
-
-def _refuse_all_missing(names: list[str], codes: Bytes, missing: int) -> None:
-    empty = [repr(name) for name, row in zip(names, codes, strict=True) if (row == missing).all()]
-    if empty:
-        raise InputError(
-            f"there are only gaps and missing data in sequence {name_some(empty)}. "
-            "Remove such sequences: nothing places them in a tree."
-        )
-
-
-def _patterns(codes: Bytes) -> Ints:
-    """Number the distinct columns in the order they first occur."""
-    seen: dict[bytes, int] = {}
-    numbers: list[int] = []
-    # Transposing a few columns at a time stays in the cache.
-    for start in range(0, codes.shape[1], _CHUNK_SITES):
-        chunk = codes[:, start : start + _CHUNK_SITES].copy().T.copy()
-        columns = chunk.view(f"V{len(codes)}").ravel().tolist()
-        numbers += [seen.setdefault(column, len(seen)) for column in columns]
-    return np.array(numbers, np.intp)

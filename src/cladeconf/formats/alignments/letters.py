@@ -18,11 +18,12 @@ _KNOWN = np.array([chr(byte).isalnum() and chr(byte) not in "NX" for byte in ran
 
 def letter_matrix(sequences: Sequences) -> Bytes:
     _check_names(sequences.names)
-    n_sites = commonest(map(len, sequences.rows))
-    named_rows = list(zip(sequences.names, sequences.rows, strict=True))
+    n_sites = commonest(filter(None, map(len, sequences.rows)))
+    if not n_sites:
+        raise InputError("all the sequences are empty. Give an alignment.")
+    rows = (row or "?" * n_sites for row in sequences.rows)
+    named_rows = list(zip(sequences.names, rows, strict=True))
     for name, row in named_rows:
-        if not row:
-            raise InputError(f"sequence {name!r} is empty. Restore or remove it.")
         if len(row) != n_sites:
             raise wrong_length(name, len(row), n_sites, "others have")
     matrix = np.stack([_as_bytes(name, row) for name, row in named_rows])

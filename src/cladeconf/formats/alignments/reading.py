@@ -15,7 +15,7 @@ from cladeconf.formats.alignments.sequences import Sequences
 from cladeconf.formats.text import FilePath, open_text
 from cladeconf.options import DataType
 
-AlignmentSource = FilePath | Mapping[Any, Any] | Iterable[Any]
+AlignmentSource = FilePath | Alignment | Mapping[Any, Any] | Iterable[Any]
 
 
 class AlignmentFile(NamedTuple):
@@ -45,6 +45,8 @@ def read_alignment_file(source: AlignmentSource, data_type: str | None = None) -
     """Return what `read_alignment` does, with what a NEXUS file says of its sites."""
     if data_type is not None and data_type not in (known := get_args(DataType)):
         raise InputError(f"{data_type!r} is not a data type. Give one of {', '.join(known)}.")
+    if isinstance(source, Alignment):
+        return AlignmentFile(source, np.ones(source.n_sites, dtype=bool), [])
     if not isinstance(source, str | os.PathLike):
         return _encoded(objects.read(source), data_type)
     with open_text(source) as text:

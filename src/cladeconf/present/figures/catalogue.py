@@ -44,7 +44,7 @@ def _of_region(name: str) -> Callable[..., Figure]:
 
 
 FIGURES = {
-    "p-values": Entry(plot_p_values, "P-values", ("trees", "clades", "hypotheses")),
+    "p-values": Entry(plot_p_values, "P-values", ("constraints", "trees", "clades", "hypotheses")),
     "tree": Entry(plot_supports, "The tree", ("clades",)),
     "best-trees": Entry(plot_rivals, "The best trees", ("clades",)),
     "genes": Entry(plot_genes, "The genes' leads", ("genes",)),

@@ -21,6 +21,8 @@ def percent(measured: Value, threshold: float) -> str:
     if measured.p is None:
         return NO_VALUE
     value, status = round(100 * measured.p, 9), measured.status
+    if measured.se is None and value in (0, 100):  # An exact share.
+        return f"{value:.0f}"
     if status == "upper" or (status == "estimate" and value <= 0.5):
         return f"<{max(math.ceil(value), 1)}"
     if status == "lower" or value >= 99.5:

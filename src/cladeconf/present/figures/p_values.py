@@ -19,7 +19,7 @@ from cladeconf.present.names import group_names, shorten, shortened, tree_label
 from cladeconf.present.scaling import ERRORS
 from cladeconf.present.values import format_p
 from cladeconf.results.region import RegionResult
-from cladeconf.results.rows import Hypothesis, TestedCladeRow, TreeRow
+from cladeconf.results.rows import Hypothesis
 from cladeconf.results.topology import TopologyResult
 
 MAX_ROWS, MAX_LABEL = 30, 44
@@ -43,8 +43,8 @@ def plot_p_values(result: TopologyResult | RegionResult, ax: Axes | None = None)
 
 def _of_trees(result: TopologyResult, ax: Axes | None) -> Figure:
     """Draw the best trees' p-values and the confidence set, or those of the clades asked about."""
-    level, of_clades = result.settings["level"], result.tests_named_clades
-    ranked: Sequence[TreeRow | TestedCladeRow] = result.clades if of_clades else result.ranked_trees
+    level, of_clades = result.settings["level"], result.trees_are_searched
+    ranked = result.asked
     test, rows, rest = result.deciding_measure, ranked[:MAX_ROWS], ranked[MAX_ROWS:]
     measures = _chosen(result.measures, [test, "au", "dau", "bp"])
     columns = {"ΔlnL": [f"{row.delta:.2f}" for row in rows]} | _values(rows, measures[0])
@@ -58,13 +58,17 @@ def _of_trees(result: TopologyResult, ax: Axes | None) -> Figure:
     if rest:
         which = f"{len(rows)} of {len(ranked):,}"
         key.remarks.append(
-            f"These are {which} clades." if of_clades else f"These are the best {which} trees."
+            f"These are {which} hypotheses." if of_clades else f"These are the best {which} trees."
         )
         if test:
             key.remarks.append(
                 f"Of the others, {sum(bool(row.rejected) for row in rest):,} are rejected."
             )
-    if of_clades:
+    if result.constraints:
+        names = [
+            f"constraint {name}" for name in shortened([row["name"] for row in rows], MAX_LABEL)
+        ]
+    elif of_clades:
         names = group_names([row.members for row in result.clades[:MAX_ROWS]], 2, 14)
     else:
         names = [tree_label(row, MAX_LABEL) for row in result.ranked_trees[:MAX_ROWS]]

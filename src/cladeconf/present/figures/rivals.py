@@ -84,7 +84,10 @@ def plot_rivals(
 def _most_telling(result: TopologyResult) -> list[TreeRow]:
     """Return the best trees or, if clades were asked about, the best on each side of them."""
     ranked = result.ranked_trees
-    if not result.tests_named_clades:
+    if result.constraints:
+        names = {ranked[0].name, *(row.name for row in result.constraints)}
+        return [row for row in ranked if row.name in names][:N_TREES]
+    if not result.trees_are_searched:
         return ranked[:N_TREES]
     sides: dict[tuple[int, bool], str] = {}
     trees = read_trees([str(row.topology) for row in ranked])

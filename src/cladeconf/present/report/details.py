@@ -14,7 +14,7 @@ from cladeconf.present.names import visible
 from cladeconf.present.scaling import scaling_of
 from cladeconf.present.values import format_p, format_se, sentence
 from cladeconf.results.base import Result
-from cladeconf.results.rows import CladeRow, GroupRow, Hypothesis, TreeRow
+from cladeconf.results.rows import CladeRow, ConstraintRow, GroupRow, Hypothesis, TreeRow
 from cladeconf.results.support import TreeResult
 
 NUMBERS = {"lnL": ("lnl", ".3f"), "Branch length": ("length", ".4g"), "Height": ("height", ".4g")}
@@ -45,7 +45,7 @@ def _facts(result: Result, place: int, row: Hypothesis) -> dict[str, str]:
     lists = {"Members": "members", "In the trees": "trees", "Tied with": "tied_with"}
     lists["Rests on"] = "carriers"
     facts = {name: name_some(row[key], MAX_NAMES) for name, key in lists.items() if row.get(key)}
-    if isinstance(row, TreeRow) and row.constraint:
+    if isinstance(row, TreeRow | ConstraintRow) and row.constraint:
         facts |= {"As given": row.constraint, "As tested": str(row.topology)}
     for name, (key, form) in NUMBERS.items():
         if row.get(key) is not None:

@@ -20,6 +20,7 @@ from cladeconf.wording import count_of
 
 CANDIDATES = {
     "clades": "Each named clade was tested on the trees that searches with and without it found.",
+    "constraints": "Each constraint was tested on the trees found with and without it.",
     "groups": "The candidates were the best trees found for each arrangement of the named groups.",
 }
 CONSENSUS_RULES = {"majority": "majority-rule", "extended": "extended majority-rule"}
@@ -43,12 +44,13 @@ def methods_paragraph(result: Result) -> str:
     settings = result.settings
     sentences = [
         *opening[result.analysis](result),
+        *_left_out(result),
         *([_measures(result)] if result.measures else []),
     ]
     sentences += _resampling(result) if result.diagnostics.get("scales") else []
     sentences += _of_found_clades(result) if isinstance(result, TreeResult) else []
     if isinstance(result, TopologyResult) and (test := result.deciding_measure):
-        tested = "Clades" if result.tests_named_clades else "Trees"
+        tested = settings["candidates"].title() if result.trees_are_searched else "Trees"
         sentences.append(
             f"{tested} were tested by {heading(test)} at the {100 * settings['level']:g}% level."
         )
@@ -67,6 +69,12 @@ def papers_cited(paragraph: str) -> list[str]:
         for short, paper in sorted((PAPERS | MODEL_PAPERS).items())
         if f"({short}" in paragraph or f"; {short}" in paragraph
     ]
+
+
+def _left_out(result: Result) -> Iterator[str]:
+    for kind in ("genes", "taxa"):
+        if names := result.input.get(f"excluded_{kind}") or result.settings.get(f"excluded_{kind}"):
+            yield f"These {kind} were left out: {name_some(names, 10)}."
 
 
 def _sites(result: Result) -> str:
@@ -115,7 +123,7 @@ def _test(result: Result) -> Iterator[str]:
     yield f"We compared {result.input['n_trees']:,} trees on {_sites(result)} by {RELL}."
     if settings.get("candidates") in CANDIDATES:
         yield CANDIDATES[settings["candidates"]]
-    if any(row.get("constraint") for row in result.table("trees")):
+    if settings.get("polytomies") and any(row.get("constraint") for row in result.table("trees")):
         yield "Each multifurcating tree was replaced by the best resolution that a search found."
     if model := settings.get("model"):
         yield f"Site log-likelihoods (Felsenstein 1981) were computed under {_named(model)}."
@@ -124,6 +132,8 @@ def _test(result: Result) -> Iterator[str]:
             "Branch lengths were optimised on each tree, and the model parameters on "
             f"{'each' if settings.get('refit') else 'the best'} tree."
         )
+        if others := list(dict.fromkeys(row["model"] for row in result.table("by_model")))[1:]:
+            yield f"The test was repeated under {_named(', '.join(others))}."
     else:
         yield "The site log-likelihoods were computed beforehand [name the program and the model]."
 
@@ -149,6 +159,12 @@ def _support(result: Result) -> Iterator[str]:
             if details.get(f"{name}_index") is not None
         )
         yield f"Its length was {result.score:,.0f} steps{indices}."
+    if "constraint" in settings:
+        yield "Every search was held to a constraint tree."
+    if result.gene_trees:
+        yield f"The trees of {len(result.gene_trees):,} genes were inferred by the same method."
+    if not result.consensus:
+        return
     if searches := settings.get("searches"):
         yield (
             f"A tree was searched for on each of {searches:,} bootstrap replicates, under the "
@@ -212,6 +228,8 @@ def _batch(result: Result) -> Iterator[str]:
     settings, genes = result.settings, count_of(result.input["n_genes"], "gene")
     if settings["command"] == "test":
         yield f"We tested the same hypotheses in each of {genes}, by {RELL}."
+        if settings.get("groups") or settings.get("constraints"):
+            yield "Each stood as the best tree found under it in that gene (Arcila et al. 2017)."
     else:
         method = METHODS[settings["method"]]
         model = "its own model" if method.models_each_gene else settings.get("model", "default")

@@ -33,8 +33,8 @@ HOW_TO_READ = (
 def format_page(view: View[Any], drawings: Mapping[str, str], trees: Sequence[DrawnTree]) -> str:
     """Return the page, given figures as SVG and the trees on which clades are highlighted."""
     result, tables = view.result, [table for table in view.tables() if table.rows]
-    if isinstance(result, TopologyResult) and result.tests_named_clades:
-        tables.sort(key=lambda table: table.name != "clades")
+    if isinstance(result, TopologyResult) and result.trees_are_searched:
+        tables.sort(key=lambda table: table.name not in ("clades", "constraints"))
     places = {id(row): place for place, row in enumerate(result.hypothesis_rows)}
     shown = {places.get(id(row)) for table in tables for row in table.rows[:MAX_ROWS]}
     details = {

@@ -3,6 +3,8 @@
 PAPERS = {
     "Andrews & Soares 2010": "Andrews DWK, Soares G (2010). Inference for parameters defined by "
     "moment inequalities using generalized moment selection. Econometrica 78:119-157.",
+    "Arcila et al. 2017": "Arcila D et al. (2017). Genome-wide interrogation advances resolution "
+    "of recalcitrant groups in the tree of life. Nat Ecol Evol 1:0020.",
     "Benjamini & Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery "
     "rate: a practical and powerful approach to multiple testing. J R Stat Soc B 57:289-300.",
     "Efron 1992": "Efron B (1992). Jackknife-after-bootstrap standard errors and influence "
@@ -30,6 +32,10 @@ PAPERS = {
     "of protein phylogeny and the origin of chloroplasts. J Mol Evol 31:151-160.",
     "Lemoine et al. 2018": "Lemoine F et al. (2018). Renewing Felsenstein's phylogenetic bootstrap "
     "in the era of big data. Nature 556:452-456.",
+    "Minh et al. 2020": "Minh BQ, Hahn MW, Lanfear R (2020). New methods to calculate concordance "
+    "factors for phylogenomic datasets. Mol Biol Evol 37:2727-2733.",
+    "Mo et al. 2023": "Mo YK, Lanfear R, Hahn MW, Minh BQ (2023). Updated site concordance factors "
+    "minimize effects of homoplasy and taxon sampling. Bioinformatics 39:btac741.",
     "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Ann Stat 9:130-134.",
     "Saitou & Nei 1987": "Saitou N, Nei M (1987). The neighbor-joining method: a new method for "
     "reconstructing phylogenetic trees. Mol Biol Evol 4:406-425.",

@@ -55,6 +55,7 @@ class View(ABC, Generic[Shown]):
         """Return each file in pieces, but for the figures and the report."""
         tables = {name: self.result.table(name) for name in self.result.row_types}
         files: Files = {f"{name}.tsv": tsv_lines(rows) for name, rows in tables.items() if rows}
+        files |= self.result.alignment_files
         return {"result.json": chain(self.result.json_pieces(), "\n"), **files}
 
     def resampled(self, what: str) -> str:

@@ -17,8 +17,9 @@ from cladeconf.present.text import paragraph
 from cladeconf.present.tsv import tsv_lines
 from cladeconf.present.values import format_p
 from cladeconf.present.views.base import SCHEME_WORDS, Files, View
-from cladeconf.results.rows import TestedCladeRow, TreeRow
-from cladeconf.results.topology import TopologyResult
+from cladeconf.present.views.by_model import model_reading, model_table
+from cladeconf.results.rows import ConstraintRow, TestedCladeRow, TreeRow
+from cladeconf.results.topology import Tested, TopologyResult
 from cladeconf.wording import count_of, tree_called
 
 SEARCHED_TREE_ROWS = 5
@@ -28,12 +29,14 @@ MAIN_RIVALS, MAX_RIVALS = 4, 8
 
 SUPPORT = "A clade's support is 1 less the largest ASH of a tree without it."
 OWN_TREES = "Each clade is tested on its own part of the trees, so its values differ from theirs."
+RIVALS = (
+    "A constraint is tested by all the good trees found with and without it, so its p-value can "
+    "differ from that of a test of just two trees."
+)
 DOUBTFUL = (
     "Doubtful means that only AU rejects it: it is not ruled out, as AU rejects a true tree too "
     "often where many trees nearly tie or few sites decide."
 )
-
-Tested = TreeRow | TestedCladeRow
 
 
 class TopologyView(View[TopologyResult]):
@@ -49,8 +52,9 @@ class TopologyView(View[TopologyResult]):
         return super().text()
 
     def tsv(self) -> str:
-        trees = [{"kind": "tree", **row} for row in self.result.trees]
-        return "".join(tsv_lines(trees + [{"kind": "clade", **row} for row in self.result.clades]))
+        kinds = "constraint", "tree", "clade"
+        rows = [{"kind": kind, **row} for kind in kinds for row in self.result.table(f"{kind}s")]
+        return "".join(tsv_lines(rows))
 
     def files(self) -> Files:
         files = super().files()
@@ -79,10 +83,20 @@ class TopologyView(View[TopologyResult]):
             self.resampled(SCHEME_WORDS[settings["resample"]]),
             "A small value rejects. delta: lnL behind the best tree. se: Monte Carlo error.",
             *([SUPPORT] if "ash" in result.measures and result.contested_clades else []),
+            *([SUPPORT.replace("clade", "constraint")] if result.constraints else []),
         ]
 
     def tables(self) -> list[Table]:
-        return [self._tree_table(), self._clade_table(), self._gene_table()]
+        label = Column("constraint", lambda row: row.name, brief=lambda row: shorten(row.name))
+        columns = [label, *self._columns(Use.CLADE_TABLE)]
+        ranked = sorted(self.result.constraints, key=lambda row: row.delta)
+        return [
+            Table("constraints", "Constraints", columns, ranked),
+            self._tree_table(),
+            self._clade_table(),
+            self._gene_table(),
+            model_table(self.result, self._hypothesis_names),
+        ]
 
     def _columns(self, table: Use) -> list[Column]:
         measures = self.result.measures
@@ -99,7 +113,7 @@ class TopologyView(View[TopologyResult]):
         return "in every tree" if shared else self.result.verdict(row)
 
     def _tree_table(self) -> Table:
-        searched = self.result.tests_named_clades
+        searched = self.result.trees_are_searched
         label = Column(
             "tree",
             lambda row: f"{row.name} {row.arrangement or ''}".rstrip(),
@@ -110,6 +124,7 @@ class TopologyView(View[TopologyResult]):
             "The trees that the searches found" if searched else "Trees",
             [label, *self._columns(Use.TREE_TABLE)],
             self.result.ranked_trees,
+            n_main=0 if self.result.constraints else None,
             n_printed=SEARCHED_TREE_ROWS if searched else MAX_TERMINAL_ROWS,
             after=self._resolutions(),
         )
@@ -144,6 +159,8 @@ class TopologyView(View[TopologyResult]):
     def _gene_table(self) -> Table:
         trees = self.result.trees
         best, *rivals = sorted(range(len(trees)), key=lambda place: trees[place].delta)
+        losers = {row.name for row in self.result.constraints} - self.result.best_trees
+        rivals = [place for place in rivals if trees[place].name in losers] or rivals
         main = rivals[:MAIN_RIVALS]
 
         def lead(rival: int) -> Column:
@@ -163,6 +180,9 @@ class TopologyView(View[TopologyResult]):
         )
 
     def reading(self) -> list[str]:
+        return self._verdicts() + model_reading(self.result, self._hypothesis_names)
+
+    def _verdicts(self) -> list[str]:
         result, level = self.result, self.settings["level"]
         if self._all_tied:
             return [
@@ -174,17 +194,19 @@ class TopologyView(View[TopologyResult]):
             return ["None of these measures is a test; add ash to --measures for a verdict."]
         if result.trees[0][measure] is None:
             return [f"{heading(measure)} cannot be computed, so no tree is rejected."]
-        if result.tests_named_clades:
+        if result.trees_are_searched:
             found = "; ".join(
                 f"{self._called(row)} is "
                 f"{result.verdict(row).replace('kept', 'neither rejected nor supported')} "
                 f"({self._evidence(row, measure)})"
-                for row in result.clades
+                for row in result.asked
             )
             reading = [f"At {level * 100:g}%, {found}."]
-            if len(result.clades) > 1:
+            if result.constraints:
+                reading.append(RIVALS)
+            elif len(result.clades) > 1:
                 reading.append(OWN_TREES)
-            return reading + self._second_opinion(level, result.clades)
+            return reading + self._second_opinion(level, result.asked)
         kept = [row.name for row in result.ranked_trees if not row.rejected]
         rejected = len(result.trees) - len(kept)
         reading = [
@@ -199,7 +221,7 @@ class TopologyView(View[TopologyResult]):
             )
         return reading + self._second_opinion(level, result.hypothesis_rows)
 
-    def _evidence(self, row: TestedCladeRow, measure: str) -> str:
+    def _evidence(self, row: Tested, measure: str) -> str:
         shown = with_support([measure])
         return ", ".join(f"{heading(name)} {format_p(row.value(name))}" for name in shown)
 
@@ -210,7 +232,7 @@ class TopologyView(View[TopologyResult]):
         for row in rows:
             au, dau = row.value("au"), row.value("dau")
             differ = au.is_below(level) != dau.is_below(level)
-            if isinstance(row, TestedCladeRow):
+            if not isinstance(row, TreeRow):
                 differ |= au.reaches(1 - level) != dau.reaches(1 - level)
             if differ and None not in (au.p, dau.p):
                 disputed.append(f"{self._called(row)} (AU {format_p(au)}, DAU {format_p(dau)})")
@@ -222,7 +244,16 @@ class TopologyView(View[TopologyResult]):
         names = group_names([row.members for row in self.result.clades])
         return dict(zip(map(id, self.result.clades), names, strict=True))
 
+    @cached_property
+    def _hypothesis_names(self) -> list[str]:
+        return [
+            " ".join(filter(None, [self._called(row), row.get("arrangement")]))
+            for row in self.result.asked
+        ]
+
     def _called(self, row: Tested) -> str:
+        if isinstance(row, ConstraintRow):
+            return f"constraint {row.name}"
         if isinstance(row, TreeRow):
             return tree_called(row.name)
         return f"the clade of {self._clade_names[id(row)]}"

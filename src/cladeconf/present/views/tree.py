@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from cladeconf.builders.registry import METHODS
 from cladeconf.errors import name_some
-from cladeconf.measures import by_rank, heading
-from cladeconf.present.names import group_name
+from cladeconf.measures import MEASURES, Kind, by_rank, heading
+from cladeconf.present.names import group_name, group_names
 from cladeconf.present.substitution import model_words
 from cladeconf.present.tables import Column, Table, measure_columns, numeric
 from cladeconf.present.text import paragraph
@@ -18,7 +18,7 @@ from cladeconf.results.rows import CladeRow
 from cladeconf.results.support import ConsensusResult, SupportResult, TreeResult
 from cladeconf.wording import count_of
 
-STRONG = 0.95
+STRONG, MOST = 0.95, 0.5
 MAX_NAMES = 8
 MAX_RIVALS = 10
 # Of results from release 0.1.0, which had no searches.
@@ -86,10 +86,11 @@ class _TreeView(View[Shown]):
         counts = ", ".join(
             f"{sum(row.value(name).reaches(STRONG) for row in rows)} in {heading(name)}"
             for name in result.measures_shown()
+            if MEASURES[name].kind is not Kind.CONCORDANCE
         )
-        reading = [
-            f"Of the tree's {count_of(len(rows), noun)}, {STRONG:.0%} is reached by {counts}."
-        ]
+        whole = f"Of the tree's {count_of(len(rows), noun)}"
+        reading = [f"{whole}, {STRONG:.0%} is reached by {counts}."] if counts else []
+        reading += _of_concordance(rows, result.measures, "Of them" if counts else whole)
         if "si" in result.measures and not self.settings.get("given_tree"):
             reading.append(f"SI allows for a {noun} having been found in the same data.")
         values = [row.value("si") for row in rows if "si" in row]
@@ -123,6 +124,35 @@ class _TreeView(View[Shown]):
         return {**super().files(), **trees}
 
 
+def _of_concordance(rows: list[CladeRow], measures: list[str], whole: str) -> list[str]:
+    """Count the clades that most genes or sites have. Name those that only the sites support."""
+    counts = " and ".join(
+        f"{sum((row[name] or 0) > MOST for row in rows)} have most of the decisive {units}"
+        for name, units in (("gcf", "genes"), ("scf", "sites"))
+        if name in measures
+    )
+    reading = [f"{whole}, {counts} on their side."] if counts else []
+    disputed = [
+        row
+        for row in rows
+        if row.gcf is not None
+        and row.gcf <= MOST
+        and any(row.value(name).reaches(STRONG) for name in ("bp", "si", "alrt"))
+    ]
+    if disputed:
+        disputed.sort(key=lambda row: row["gcf"])
+        names = group_names([row.members for row in disputed], 3)
+        listed = name_some(
+            f"({name}) {row.gcf:.2f}" for name, row in zip(names, disputed, strict=True)
+        )
+        reading.append(
+            f"Despite full support from the sites, gCF is low for {len(disputed):,} of them: "
+            f"{listed}. Many sites make even a narrow lead sure. The genes may have other "
+            "histories, or too few sites each."
+        )
+    return reading
+
+
 def _if_absent(row: CladeRow) -> str:
     return "" if row.in_tree else " [not in the tree]"
 
@@ -136,7 +166,12 @@ class SupportView(_TreeView[SupportResult]):
         return [
             f"{whose} {method.title} ({model_words(settings)}), from "
             f"{data['n_items']:,} taxa and {data['n_units']:,} sites.{self._fit()}",
-            self.resampled(SCHEME_WORDS[settings["resample"]]),
+            *(["Every search was held to the constraint."] if "constraint" in settings else []),
+            *(
+                [self.resampled(SCHEME_WORDS[settings["resample"]])]
+                if self.result.consensus
+                else []
+            ),
             *self._short_cut(),
             "A value near 1 supports the clade. se: Monte Carlo error.",
         ]
@@ -159,7 +194,11 @@ class SupportView(_TreeView[SupportResult]):
         return f" Length {score:,.0f} steps{''.join(indices)}."
 
     def files(self) -> Files:
-        files: Files = {**super().files(), "consensus.nwk": [self.result.consensus, "\n"]}
+        files = super().files()
+        if self.result.consensus:
+            files["consensus.nwk"] = [self.result.consensus, "\n"]
+        if self.result.gene_trees:
+            files["gene-trees.nwk"] = (tree + "\n" for tree in self.result.gene_trees.values())
         if self.result.replicate_trees:
             files["replicates.nwk"] = (tree + "\n" for tree in self.result.replicate_trees)
         return files
