@@ -151,7 +151,7 @@ class LikelihoodTrees(Builder):
 
     def _batch_ends(self, data: ModelledAlignment, shakes: int) -> list[int]:
         climbs = max(BUDGET, BUDGET_SECONDS / (PASSES_PER_CLIMB * data.cost))
-        affordable = max(LEAST_SEARCHES, climbs / (1 + shakes))
+        affordable = max(LEAST_SEARCHES, climbs / (2 + shakes if shakes else 1))
         ends = [end for end in BATCH_ENDS if end <= (self.n_searches or affordable)]
         return sorted({*ends, self.n_searches}) if self.n_searches else ends
 
@@ -210,8 +210,8 @@ class SearchedTrees(Replicator):
         self.batch_size = int(np.clip(BATCH_SECONDS / self.cost, 1, 16))
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
-        trees = [self.search.replicate(rng, self.best, each, self.shakes) for each in weights]
-        return forest_of(self.search.data, trees)
+        search = partial(self.search.replicate, rng, self.best, shakes=self.shakes, refit=True)
+        return forest_of(self.search.data, [search(each).state for each in weights])
 
 
 class RellTrees(AdditiveReplicator):

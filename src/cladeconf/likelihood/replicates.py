@@ -1,4 +1,4 @@
-"""Real searches of resamples, each beside the tree that RELL gives it, from which it starts."""
+"""Real searches of resamples, each beside the tree that RELL gives it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from cladeconf.confidence.searched import Batch
 from cladeconf.data.forest import Forest, split_counts
-from cladeconf.data.topology import to_forest_row
+from cladeconf.data.topology import to_branches, to_forest_row
 from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
@@ -21,7 +21,7 @@ from cladeconf.resampling.schemes import Scheme
 
 SEARCHES_PER_BLOCK = 4
 RELL_BLOCKS = (1000, 1000)
-TRIALS, GAIN_PER_SHAKE, MOST_SHAKES = 12, 1.0, 4
+TRIALS, GAIN_PER_SHAKE, MOST_SHAKES = 12, 1.5, 3
 
 
 class Searched(NamedTuple):
@@ -75,10 +75,13 @@ def _search_block(
     around, weights, trees, topologies = rell.around, scheme.draw(rng, 1, count), [], []
     chosen = rell.choose(rng, weights.astype(np.float32) @ around.leads.T)
     for resample, moves in zip(weights, chosen, strict=True):
-        engine = Engine(search.data, around.centre.estimate, resample)
-        engine.set_tree(*around.tree_with(moves))
-        climbed = search.climbed(engine, thorough=not shakes, tolerance=ROUGH)
-        topologies.append(search.improved(rng, engine, climbed, shakes).topology)
+        if shakes:
+            engine = search.replicate(rng, around.centre, resample, shakes, refit=False)
+        else:
+            engine = Engine(search.data, around.centre.estimate, resample)
+            engine.set_tree(*around.tree_with(moves))
+            engine.climb(search.constraint.keys, thorough=True)
+        topologies.append(frozenset(to_branches(engine.state.back, engine.state.lengths)))
         trees.append(engine.state)
     return Searched(forest_of(search.data, trees), rell.forest(chosen), topologies)
 

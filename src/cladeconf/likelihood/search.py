@@ -19,8 +19,8 @@ from cladeconf.data.topology import Branches, obeys, to_branches, to_slots
 from cladeconf.execution.runner import Mapper, Runner
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Estimate, Fit, ModelledAlignment
+from cladeconf.likelihood.engine import MOST_ROUNDS as ALL_ROUNDS
 from cladeconf.likelihood.engine import Engine
-from cladeconf.likelihood.lengths import State
 from cladeconf.likelihood.memory import for_fits, for_searches, searching_bytes
 from cladeconf.likelihood.model_fitting import FIRST_LENGTH, Fitter
 from cladeconf.likelihood.neighbourhood import Neighbourhood
@@ -30,11 +30,12 @@ from cladeconf.resampling.problem import Sampler
 ROUGH, FINE, FINAL = 0.5, 0.01, 0.0005
 # Trees within this of each other are as good as one.
 SAME = 0.05
-CLIMBS = 8
+CLIMBS, FEW_TAXA = 8, 20
 # For each climb of a round, the rank of the tree that is shaken, and the scale of the resample. At
 # scale 0 the tree is climbed thoroughly instead.
 SHAKES = ((0, 4), (1, 3), (0, 2), (2, 2), (3, 2), (0, 1), (1, 1), (0, 0))
-RESAMPLE_SHAKE = 4
+# The scales of the shakes in the search of a resample.
+FIRST_SHAKE, LATER_SHAKE = 2, 4
 MOST_ROUNDS = 100
 # A round that gains less is idle.
 PROGRESS = 0.1
@@ -73,6 +74,11 @@ class Search:
     def parsimony(self) -> Starts:
         return Starts(self.data.alignment)
 
+    @property
+    def _is_small(self) -> bool:
+        """Whether starts that all agree settle the matter, so that no tree need be shaken."""
+        return len(self.data.taxa) <= FEW_TAXA and not self.constraint.is_negated
+
     def run(
         self, runner: Runner, like: Fit | None = None, others: Sequence[frozenset[int]] = ()
     ) -> Found:
@@ -90,12 +96,14 @@ class Search:
             like = fitter.afresh(_first_lengths(start), ROUGH)
         optima = list(runner.map(Stage.STARTS, partial(self._climb, like), range(CLIMBS)))
         agreed = _n_hits(optima, ranked(optima)[0]) >= ENOUGH
+        is_plain = _n_hits(optima, ranked(optima)[0]) == CLIMBS and self._is_small
         affordable = PATIENCE_SECONDS / (2 * CLIMBS * PASSES_PER_CLIMB * self.data.cost)
         # A tree that trails without the constraints may be the best one under them.
         changes = ranked(optima)[0].topology - like.topology
         optima += runner.map(Stage.OTHER_STARTS, partial(self._changed, like, changes), others)
         best, idle = self._polished(ranked(optima), None, fitter, runner), 0
-        for number in range(1, MOST_ROUNDS):
+        is_plain &= best.topology == ranked(optima[:CLIMBS])[0].topology
+        for number in range(1, 1 if is_plain else MOST_ROUNDS):
             parents = ranked([best, *optima])
             jobs = [(parents[rank % len(parents)], scale) for rank, scale in SHAKES]
             own = runner.within(Stage.ROUND, number)
@@ -120,20 +128,29 @@ class Search:
                 fit = self.climbed(self.engine_at(fit))
             return fitter.model(fit.branches, fit.estimate.values, SAME)
 
-    def replicate(self, rng: np.random.Generator, best: Fit, weights: Floats, shakes: int) -> State:
-        """Search a resample: climb from its own parsimony tree and from the data's best one."""
-        start = _first_lengths(self._short_tree(rng, weights))
-        own = Fitter(self.data, weights).model(start, best.estimate.values, ROUGH)
+    def replicate(
+        self, rng: np.random.Generator, best: Fit, weights: Floats, shakes: int, *, refit: bool
+    ) -> Engine:
+        """Search a resample from its own parsimony tree, and from the data's best one.
+
+        Where trees need shaking, a climb from the data's best tree would stay too near it. That one
+        is then shaken first.
+        """
+        own = Fit(_first_lengths(self._short_tree(rng, weights)), best.estimate, 0.0)
+        if refit:
+            own = Fitter(self.data, weights).model(own.branches, best.estimate.values, ROUGH)
         engine = self.engine_at(own, weights)
-        cold = self.climbed(engine)
+        cold = self.climbed(engine, tolerance=ROUGH)
         engine.set_branches(best.branches)
-        self.improved(rng, engine, engine.fuse(cold, self.climbed(engine)), shakes)
-        return engine.state
+        if shakes:
+            engine.set_tree(*self._shaken(rng, best, weights, FIRST_SHAKE, ALL_ROUNDS))
+        self.improved(rng, engine, engine.fuse(cold, self.climbed(engine, tolerance=ROUGH)), shakes)
+        return engine
 
     def improved(self, rng: np.random.Generator, engine: Engine, fit: Fit, shakes: int) -> Fit:
         """Shake an engine's fit some times, and keep what each climb finds better."""
         for _ in range(shakes):
-            engine.set_tree(*self._shaken(rng, fit, engine.weights, RESAMPLE_SHAKE))
+            engine.set_tree(*self._shaken(rng, fit, engine.weights, LATER_SHAKE, ALL_ROUNDS))
             fit = engine.fuse(fit, self.climbed(engine, tolerance=ROUGH))
         return fit
 
@@ -196,17 +213,17 @@ class Search:
         fit, scale = job
         if not scale:
             return self.climbed(self.engine_at(fit), thorough=True)
-        tree = self._shaken(rng, replace(fit, estimate=estimate), self.data.counts, scale)
+        tree = self._shaken(rng, replace(fit, estimate=estimate), self.data.counts, scale, 1)
         engine = Engine(self.data, estimate)
         engine.set_tree(*tree)
         return self.climbed(engine)
 
     def _shaken(
-        self, rng: np.random.Generator, fit: Fit, weights: Floats, scale: int
+        self, rng: np.random.Generator, fit: Fit, weights: Floats, scale: int, rounds: int
     ) -> tuple[Ints, Floats]:
-        """Return a tree and its lengths after a round of moves on a small resample."""
+        """Return a tree and its lengths after some rounds of moves on a small resample."""
         engine = self.engine_at(fit, rng.poisson(weights / scale) * float(scale))
-        engine.climb(self.constraint.keys, rounds=1)
+        engine.climb(self.constraint.keys, rounds)
         return engine.state.back, np.minimum(engine.state.lengths, 2 * max(fit.branches.values()))
 
     def _polished(

@@ -5,12 +5,13 @@ A site is decisive if two subtrees share one state and the other two another. Th
 the expectations, so no states need be drawn.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from cladeconf.arrays import Floats
+from cladeconf.arrays import Bools, Floats
 from cladeconf.data.concordance import in_standard_order
 from cladeconf.data.topology import other_slots, to_slots, walk
 from cladeconf.likelihood import lengths
@@ -19,23 +20,35 @@ from cladeconf.likelihood.engine import Engine
 from cladeconf.likelihood.lanes import LANES
 
 
+class Top(NamedTuple):
+    """The top of a subtree: the chances of its states, and the lanes in which it has any data.
+
+    The chances run by block, state and lane, for each run of parts of one shape.
+    """
+
+    chances: list[Floats]
+    has_data: Bools
+
+
 def decisive_sites(data: ModelledAlignment, fit: Fit) -> dict[int, Floats]:
     """Return, for each inner branch, the sites for it and for its two alternatives."""
     engine, taxa, n = Engine(data, fit.estimate), data.taxa, len(data.taxa)
     engine.set_branches(fit.branches)
-    (back, splits), found = to_slots(taxa, fit.branches), {}
-    downward = set(walk(back).tolist())
-    certain = np.bitwise_count(engine.layout.state_sets) == 1
-    has_state = np.packbits(certain & (engine.layout.weights > 0), axis=1)
-    for slot in (slot for slot in walk(back).tolist() if slot >= n and back[slot] >= n):
-        tops = [int(back[other]) for end in (slot, back[slot]) for other in other_slots(end, n)]
-        groups = [splits[top] if top in downward else splits[top] ^ taxa.everyone for top in tops]
-        ordered = in_standard_order(taxa, groups)
-        known = [np.bitwise_or.reduce(has_state[taxa.mask(group)]) for group in ordered]
-        weights = engine.layout.weights * np.unpackbits(np.bitwise_and.reduce(known))
-        subtrees = (_state_chances(engine, tops[groups.index(group)]) for group in ordered)
-        counts = np.concatenate([_patterns(*each) for each in zip(*subtrees, strict=True)], axis=1)
-        found[splits[slot]] = counts @ weights
+    back, splits = to_slots(taxa, fit.branches)
+    downward, tops, found = walk(back).tolist(), dict[int, Top](), {}
+    # Each subtree comes after those that it consists of.
+    for slot in [*reversed(downward), *back[downward].tolist()]:
+        tops[slot] = _top(engine, slot, tops)
+    groups = {slot: splits[slot] for slot in downward}
+    groups |= {int(back[slot]): splits[slot] ^ taxa.everyone for slot in downward}
+    for slot in (slot for slot in downward if slot >= n and back[slot] >= n):
+        ends = (int(back[other]) for end in (slot, back[slot]) for other in other_slots(end, n))
+        around = {groups[end]: tops[end] for end in ends}
+        chances, has_data = zip(
+            *(around[g] for g in in_standard_order(taxa, [*around])), strict=True
+        )
+        counts = np.concatenate([_patterns(*each) for each in zip(*chances, strict=True)], axis=1)
+        found[splits[slot]] = counts @ (engine.layout.weights * np.all(has_data, axis=0).ravel())
     return found
 
 
@@ -51,25 +64,30 @@ def _patterns(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     return np.maximum(chances - alike(a * b, c * d), 0)
 
 
-def _state_chances(engine: Engine, slot: int) -> list[Floats]:
-    """Return the chances of the states at the top of a subtree, by block, state and lane."""
+def _top(engine: Engine, slot: int, tops: Mapping[int, Top]) -> Top:
+    """Return a subtree's top. Where one of its halves has no data, it is that of the other."""
     p, state, n = engine.partials, engine.state, len(engine.data.taxa)
-    below = [] if slot < n else [int(state.back[other]) for other in other_slots(slot, n)]
-    for child in below:
-        lengths.gather(p, state, child)
+    if slot < n:
+        sets = p.state_sets[slot].reshape(-1, 1, LANES)
+        bits = (
+            sets[own] >> np.arange(shape[2] - 1)[:, None] & 1 for own, _, shape in _runs(engine)
+        )
+        return Top([each.astype(np.float32) for each in bits], np.bitwise_count(sets) == 1)
+    halves = [int(state.back[other]) for other in other_slots(slot, n)]
+    for half in halves:
+        lengths.gather(p, state, half)
+    left, right = (tops[half] for half in halves)
     found = []
-    for blocks, place, shape in _runs(engine):
-        if below:
-            end = place + int(np.prod(shape))
-            first, second = (p.rows[lengths.row_of(c, n), place:end].reshape(shape) for c in below)
-            taken = first[:, :, :1] + second[:, :, :1]
-            scales = np.exp2(taken - taken.max(axis=1, keepdims=True))
-            chances = np.sum(first[:, :, 1:] * second[:, :, 1:] * scales, axis=1)
-        else:
-            sets = p.state_sets[slot].reshape(-1, 1, LANES)[blocks]
-            chances = (sets >> np.arange(shape[2] - 1)[:, None] & 1).astype(np.float32)
-        found.append(chances / np.maximum(chances.sum(axis=1, keepdims=True), 1e-30))
-    return found
+    for run, (blocks, place, shape) in enumerate(_runs(engine)):
+        end = place + int(np.prod(shape))
+        first, second = (p.rows[lengths.row_of(h, n), place:end].reshape(shape) for h in halves)
+        taken = first[:, :, :1] + second[:, :, :1]
+        scales = np.exp2(taken - taken.max(axis=1, keepdims=True))
+        chances = np.sum(first[:, :, 1:] * second[:, :, 1:] * scales, axis=1)
+        chances /= np.maximum(chances.sum(axis=1, keepdims=True), 1e-30)
+        chances = np.where(right.has_data[blocks], chances, left.chances[run])
+        found.append(np.where(left.has_data[blocks], chances, right.chances[run]))
+    return Top(found, left.has_data | right.has_data)
 
 
 def _runs(engine: Engine) -> Iterator[tuple[slice, int, tuple[int, int, int, int]]]:
