@@ -39,6 +39,7 @@ class Doubts:
     measured: Measured
     units: Units
     each: list[Doubt]
+    on_backbone: Bools | None = None
 
     @property
     def uncounted(self) -> list[int]:
@@ -53,15 +54,14 @@ class Doubts:
         """Return the doubts, with those about the groups that a constraint requires."""
         if constraint is None:
             return self
-        each, required = list(self.each), set(constraint.splits)
-        for place, group in enumerate(self.clades.groups):
-            if constraint.restricted(group) not in required:
-                continue
-            if not constraint.is_backbone:
-                each[place] = Doubt(Caveat.CONSTRAINED)
-            elif not each[place].caveat:
-                each[place] = Doubt(Caveat.PARTLY_CONSTRAINED)
-        return replace(self, each=each)
+        required = [constraint.restricted(g) in constraint.splits for g in self.clades.groups]
+        if constraint.is_backbone:
+            return replace(self, on_backbone=np.array(required, dtype=bool))
+        each = zip(self.each, required, strict=True)
+        return replace(
+            self,
+            each=[Doubt(Caveat.CONSTRAINED) if is_required else own for own, is_required in each],
+        )
 
     def as_warnings(self) -> "Doubts":
         """Return doubts that name the carriers, but take no value away."""
@@ -88,6 +88,8 @@ class Doubts:
             of_au = {name: own for name, own in estimates.items() if name in AU_MEASURES}
             estimates |= withhold(of_au, {Caveat.AU_OF_FOUND: measured.wrong_side & unnamed})
         warnings = {caveat: where for caveat, where in caveats.items() if not caveat.withholds}
+        if self.on_backbone is not None:
+            warnings[Caveat.PARTLY_CONSTRAINED] = self.on_backbone
         words = [self.units.in_words(doubt.carriers) for doubt in self.each]
         fields = [
             own | {"carriers": list(doubt.carriers)}
