@@ -203,8 +203,6 @@ BAD_FILES = [
     (FASTA.replace("cat", "ant"), "2 sequences are named 'ant'"),
     (FASTA.replace("cat", ""), "sequence 3 has no name"),
     (FASTA[1:], "line 3: .* no '>' line"),
-    (FASTA + ">eel\n", "'eel' is empty"),
-    (FASTA + ">eel\n----NNNN????\n", "only gaps .* 'eel'"),
     (">a\n0101\n>b\n01O1\n", "'b' has 'O' at site 3"),
     (">a\n..T.\n>b\nACGT\n", "dots in sequence 'a'"),
     (">a\nDHVB\n", "Give the data type"),

@@ -8,7 +8,7 @@ from cladeconf.analyses.inputs.groups import named_groups
 from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError
 from cladeconf.formats.alignments import read_alignment
-from cladeconf.formats.partitions import read_partitions
+from cladeconf.formats.partitions import read_linked_genes, read_partitions
 from cladeconf.formats.sitelh import read_site_likelihoods
 from cladeconf.formats.substitution import parse_model
 from cladeconf.formats.tables import read_table
@@ -19,6 +19,8 @@ READERS = {
     "groups": lambda path: named_groups(path, TaxonSet("abcde")),
     "model": lambda path: parse_model(path.read_text("utf-8"), "dna"),
     "partitions": lambda path: read_partitions(path, 9),
+    "linked": read_linked_genes,
+    "sample": lambda path: read_trees(path, []),
     "sitelh": read_site_likelihoods,
     "table": read_table,
     "trees": read_trees,
@@ -33,6 +35,25 @@ SEEDS = [
         ";matrix\n'a b' 0{01}AC\nb 11(AG)T\n;end;begin paup; charset x=1-2\\2; exset * e = x;"
         "wtset * w = 1: all; include 1; end;",
     ),
+    (
+        "alignment",
+        "#mega\n!Title t;\n!Format DataType=DNA NSeqs=2 NSites=4 identical=.;\n"
+        "#a_{g} AC [2]\n#b .T\n\n#a GT\n#b .-\n",
+    ),
+    (
+        "alignment",
+        "xread 't'\n4 2\n&[num]\na 0[01]\nb 11\n&[dna]\na AC\n;\nccode -[/1 0.3;\nproc/;",
+    ),
+    ("linked", "#nexus\nbegin sets; charset a = x.fa:DNA, 1-4; charset b = 'y z.fa': *; end;"),
+    ("partitions", "begin sets; charpartition p = a: 1-3, b: remainder;"),
+    ("table", "#1.3\n2\t2\t1\t1\nid\tkind\ta\tb\nsex\tna\tM\tF\nx\tu\t1\t2\ny\tv\t3\t5\n"),
+    (
+        "table",
+        '!Series_title\t"t"\n"ID_REF"\t"a"\t"b"\n1\t2\t3\n2\t4\t9\n!series_matrix_table_end\n',
+    ),
+    ("table", "group,x,x\ngene,a,b,note\ng,1,2\nh,3,4,odd\n__ambiguous,5,6\nTotal,4,6\n"),
+    ("trees", "tread 'of x'\n(a (b (c d )=9 ))*\n(a (c (b d )));\nproc-;\n"),
+    ("sample", "#NEXUS\nbegin trees; tree a = (a,b,(c,d));\ntree b [&lnP=-1"),
     ("groups", "name,taxa\nw: a, b\nx = c\n'd',y\nz;e\n"),
     ("model", "GTR{1,2,3,4,5}+F{.2,.3,.2,.3}+I{0.1}+G4{0.5}"),
     ("partitions", "DNA, a = 1-6\\3, 2-6\\3\nGTR{1/2}, b = 3, 6-.\n"),
@@ -47,6 +68,7 @@ SEEDS = [
     ("trees", "#NEXUS\nbegin trees; translate 1 a, 2 'b'; tree t = [&U] (1,2,(c,d)); end;"),
 ]
 PIECES = [*"()[]{},;:='\"*#>-.\\/|? \t\n0\0²é\xa0\ufeff", "", "", "'0'", "1e999", "9" * 5000]
+PIECES += ["!", "&", "\ufffd"]
 
 
 def outcome(kind, path):
@@ -65,7 +87,9 @@ def test_mutations(write, kind, text):
         for _ in range(draw.randint(1, 3)):
             at = draw.randrange(len(mutant) + 1)
             mutant = mutant[:at] + draw.choice(PIECES) + mutant[at + draw.choice([0, 1, 1, 8]) :]
-        assert outcome(kind, write(mutant)) is not None
+        found = outcome(kind, write(mutant))
+        assert found is not None
+        assert not isinstance(found, InputError) or len(str(found)) < 1000
 
 
 @pytest.mark.parametrize(
@@ -74,7 +98,7 @@ def test_mutations(write, kind, text):
         ("partitions", "DNA, a = '0'", "neither a range"),
         ("sitelh", "a,b\n-1.5,-2.5\n-1.5\t-1,-2.5\t-2\n-1.5,-3.5\n", "line 3"),
         ("sitelh", "a,b\n-1.5,-2.5\n-1.5,\xa0\n-1.5,-3.5\n", "line 3: an empty cell"),
-        ("alignment", " " * 10**5 + "#\n>a\n", "is empty"),
+        ("alignment", " " * 10**5 + "#\n>a\n", "are empty"),
         ("table", "a,b\n1,2\n3," + "1" * 10**5 + "x\n4,5\n", "not a finite number"),
         ("model", "GT" + " " * 10**5 + "R", "unknown"),
     ],

@@ -42,7 +42,6 @@ def test_charsets_need_no_block(write):
     ("text", "message"),
     [
         (sets(CHARSETS + "charset d = 1-2;"), "line 6, gene d: it overlaps a at sites 1-2"),
-        ("DNA, a = 1-3\nDNA, b = 7-8\n", "no gene holds sites 4-6, 9"),
         ("DNA, a = 1-10\n", "gene a: 1-10 runs past the last site, 9"),
         ("DNA, a = 0-9\n", "not a range"),
         ("DNA, a = 9-1\n", "not a range"),

@@ -119,7 +119,7 @@ def test_columns_that_start_late(write):
         (CSV.replace("8.5,", ""), "line 4: .* has 3 cells, but line 2 has 4"),
         ("a,b\n" + body(GENES), "line 1: the header has 2 cells"),
         ("a,b,c,\n" + body(GENES), "column 4 holds numbers but has no name"),
-        ("gene a b\nx ND high\ny 1 2\nz 3 4\n", "line 2.*column 'a': 'ND'"),
+        ("gene a b\nw 5 6\nx ND high\ny 1 2\nz 3 4\n", "line 3.*column 'a': 'ND'"),
         (CSV + CSV, "line 6.*'a' is not"),
         (CSV.replace("ras", '"ras'), "line 4: a quote never ends"),
         ("4\na\nb 1\nc 2 3\nd 4 5 6\n", "looks like a distance matrix"),

@@ -18,7 +18,7 @@ ZIPPED = gzip.compress(b"some text\n" * 50)
     ("content", "cause"),
     [
         (b"", "empty|no tree|no genes"),
-        (bytes(100), "no site log|no tree|no genes"),
+        (bytes(100), "not UTF-8"),
         (bytes(range(256)), "not UTF-8"),
         ("2 2".encode("utf-16"), "not UTF-8"),
         (ZIPPED[:-12], "gzip"),

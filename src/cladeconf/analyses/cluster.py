@@ -14,6 +14,7 @@ from cladeconf.analyses.clades.measuring import measure_clades
 from cladeconf.analyses.clades.reported import ReportedClades
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.counts import dominance_notes, logged
+from cladeconf.analyses.inputs.exclusions import listed_names
 from cladeconf.analyses.inputs.groups import requested_groups
 from cladeconf.analyses.inputs.settings import Plan, Settings
 from cladeconf.analyses.running import Checkpoints, running
@@ -66,6 +67,7 @@ class ClusterSettings(Settings):
     clade: Any
     level: float
     au_asked: bool
+    exclude: Any
 
 
 def cluster_support(
@@ -76,6 +78,7 @@ def cluster_support(
     linkage: options.Linkage = "average",
     transform: options.Transform = "none",
     standardize: bool = False,
+    exclude: Any = None,
     clade: Any = None,
     measures: checks.Names | None = None,
     replicates: int | None = None,
@@ -112,6 +115,8 @@ def cluster_support(
         everything. Negative values are refused.
     standardize
         Then give each column of the table a mean of 0 and a standard deviation of 1.
+    exclude
+        Leave out these rows and columns: names with commas, a list, or a file of names.
     clade
         Also report this group of items, or each of a list of groups.
     measures
@@ -148,6 +153,7 @@ def cluster_support(
         transform=transform,
         standardize=bool(standardize),
         clade=clade,
+        exclude=exclude,
         level=checks.significance_level(level),
         au_asked=measures is not None and "au" in chosen,
     )
@@ -159,7 +165,12 @@ def cluster_support(
 
 
 def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterResult:
-    data, files, distance = read_table(table), checks.paths_in(table), settings.distance
+    listed = listed_names(settings.exclude)
+    is_typed = isinstance(settings.exclude, str | tuple)
+    excluded = {
+        name for item in listed for name in (checks.name_list(item) if is_typed else [item])
+    }
+    data, files, distance = read_table(table, excluded), checks.paths_in(table), settings.distance
     values, names = _items_of(data, name_some(files) or "table", settings)
     builder, taxa = Dendrograms(values, names, distance, settings.linkage), TaxonSet(names)
     requested = requested_groups(settings.clade, taxa)
@@ -208,6 +219,7 @@ def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterRe
             "n_units": len(values),
             "n_missing": int(np.isnan(values).sum()),
             "set_aside": list(data.set_aside),
+            **({"rows_set_aside": list(data.rows_aside)} if data.rows_aside else {}),
         },
         clades=doubts.rows(are_found=not as_pvclust, heights=heights),
         tree=clusters.newick(measured.counts, measured.size),
@@ -292,7 +304,8 @@ def _are_constant(values: Floats) -> Any:
 def _table_notes(data: Measurements, n_units: int, items: str) -> list[str]:
     units = "rows" if items == "columns" else "columns"
     notes = {
-        f"Text columns are set aside: {name_some(data.set_aside, 20)}.": data.set_aside,
+        f"These columns are set aside: {name_some(data.set_aside, 20)}.": data.set_aside,
+        f"These rows are set aside: {name_some(data.rows_aside, 20)}.": data.rows_aside,
         f"Only {n_units} {units} are resampled, so all values are rough. They mean something only "
         f"if the {units} are a sample from many such.": n_units < FEW_UNITS,
     }

@@ -150,20 +150,20 @@ class _Sample:
         items = source if isinstance(source, list | tuple) else [source]
         self.files = [os.fspath(item) for item in items] if all(map(is_tree_file, items)) else []
         self.sources, self.burn_in = self.files or [source], burn_in
+        self.n_trees, self.notes = 0, list[str]()
         self._started: Iterator[tuple[str, Tree]] | None = self._read()
         first = next(self._started)
         self._started = chain([first], self._started)
         self.first, self.taxa = first[0], TaxonSet(first[1].taxa)
-        self.n_trees, self.notes = 0, list[str]()
 
     def _read(self) -> Iterator[tuple[str, Tree]]:
         for source in self.sources:
             skipped = int(self.burn_in)
             if 0 < self.burn_in < 1:
                 self.check_rereadable("a --burn-in below 1", "give a number of trees")
-                skipped = int(self.burn_in * sum(1 for _ in iter_trees(source)))
+                skipped = int(self.burn_in * sum(1 for _ in iter_trees(source, [])))
             where, number = f"{source}, " if self.files else "", 0
-            for number, tree in enumerate(iter_trees(source), start=1):
+            for number, tree in enumerate(iter_trees(source, self.notes), start=1):
                 if number > skipped:
                     yield f"{where}tree {number}", tree
             if number <= skipped:

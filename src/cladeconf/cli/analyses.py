@@ -136,6 +136,7 @@ def consensus(trees: tuple[str, ...], **settings: Any) -> None:
 @click.option("--linkage", help=f"{', '.join(get_args(options.Linkage))}. [default: average]")
 @shared.choice("--transform", options.Transform, "log takes log(1 + x) first, as for counts.")
 @click.option("--standardize", is_flag=True, help="Then scale each column to mean 0 and sd 1.")
+@click.option("--exclude", metavar="NAMES|FILE", multiple=True, help="Leave out rows or columns.")
 @shared.clades
 @shared.measures(Use.CLUSTER)
 @shared.multiscale

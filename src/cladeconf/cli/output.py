@@ -1,5 +1,6 @@
 """Runs an analysis for a command: progress and notes to standard error, the result to output."""
 
+import os
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -46,8 +47,7 @@ def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) ->
         try:
             for note in result.notes:
                 click.echo(paragraph(f"Note: {note}") + "\n", err=True)
-            # UTF-8, like the files, as the locale's encoding may not hold the names.
-            click.echo(forms[form]().rstrip("\n").encode(errors="backslashreplace"))
+            _print(forms[form]().rstrip("\n"))
         finally:
             if resumed:
                 deliver(result, resumed)
@@ -60,3 +60,15 @@ def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) ->
             "The analysis ran out of memory. Use fewer threads, replicates or data, or more memory."
         ) from error
     return result
+
+
+def _print(text: str) -> None:
+    try:
+        # UTF-8, like the files, as the locale's encoding may not hold the names.
+        click.echo(text.encode(errors="backslashreplace"))
+    except BrokenPipeError:
+        raise  # Click ends quietly.
+    except OSError as error:
+        # Otherwise Python would try to write the rest as it exits, and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise InputError(f"Cannot write to standard output: {error.strerror}.") from None

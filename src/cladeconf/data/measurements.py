@@ -16,7 +16,9 @@ class Measurements:
     row_names, column_names
         As in the source, so they may repeat; "1", "2", ... where it gives none.
     set_aside
-        The names of the columns of text or identifiers that were left out.
+        The names of the columns that were left out: text, identifiers or annotation.
+    rows_aside
+        Likewise of the rows.
     source
         The format that the values came in, such as "CSV" or "DataFrame".
     notes
@@ -29,3 +31,4 @@ class Measurements:
     set_aside: tuple[str, ...] = ()
     source: str = "array"
     notes: tuple[str, ...] = ()
+    rows_aside: tuple[str, ...] = ()

@@ -16,11 +16,14 @@ from cladeconf.data.tree import Tree
 class TaxonSet:
     """Taxa in a fixed order, against which splits are written.
 
-    Those that were ``left_out`` of the data may still be named, and are in no group.
+    Those that were ``left_out`` of the data may still be named, and are in no group. TNT's trees
+    count the ``numbered`` ones from 0.
     """
 
-    def __init__(self, names: Iterable[str], left_out: Iterable[str] = ()) -> None:
-        self.names, self.left_out = tuple(names), frozenset(left_out)
+    def __init__(
+        self, names: Iterable[str], left_out: Iterable[str] = (), numbered: Sequence[str] = ()
+    ) -> None:
+        self.names, self.left_out, self.numbered = tuple(names), frozenset(left_out), numbered
         self.index = {name: position for position, name in enumerate(self.names)}
         self.everyone = (1 << len(self.names)) - 1
         # Of two equal sides, the one without this taxon is named, whatever the order of the taxa.

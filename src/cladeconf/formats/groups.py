@@ -7,7 +7,7 @@ from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.formats.newick import format_newick
-from cladeconf.formats.text import FilePath, open_text
+from cladeconf.formats.text import FilePath, check_readable, open_text
 
 _NAMED = re.compile(r"([^:=,;\t]++)[:=](.+)")
 _CELL = re.compile(r"""\s*+(?:"([^"]+)"|'([^']+)'|([^,;\t]+))""")
@@ -24,7 +24,7 @@ class Listed(NamedTuple):
 def read_groups(path: FilePath, taxa: TaxonSet) -> list[Listed]:
     """Return the lines that are not empty or remarks. The taxa tell where a name ends."""
     with open_text(path) as text:
-        listed, unfinished = [], 0
+        listed, unfinished = list[Listed](), 0
         for number, line in enumerate(map(str.strip, text), start=1):
             name, words = "", _words(line, taxa)
             if not all(map(taxa.spelling, words)) and (named := _NAMED.fullmatch(line)):
@@ -38,6 +38,7 @@ def read_groups(path: FilePath, taxa: TaxonSet) -> list[Listed]:
                     f"line {unfinished} ends in a comma, so it may go on in the next. Write each "
                     "group on one line, with no comma at its end."
                 )
+            check_readable([name, *words] if name or listed or taxa.spelling(words[0]) else ())
             listed.append(Listed(number, name, words))
             # A spreadsheet pads rows with commas, but puts no blank after one.
             unfinished = number if line.endswith(",") and ", " in line and '"' not in line else 0

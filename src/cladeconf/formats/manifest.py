@@ -13,7 +13,7 @@ from cladeconf.formats.tables.delimited import (
     split_cells,
     without_empty_end,
 )
-from cladeconf.formats.text import FilePath, excerpt, open_text
+from cladeconf.formats.text import FilePath, check_readable, excerpt, open_text
 
 SPELLINGS = {
     "file": ("file", "files", "filename", "path", "alignment", "sitelh"),
@@ -68,6 +68,7 @@ def read_manifest(path: FilePath) -> Manifest:
             rows, unused = [{"file": line.text.strip().strip('"')} for line in lines], []
         if not rows:
             raise InputError("it lists no gene. Give a row for each, with the path of its file.")
+        check_readable(cell for row in rows for cell in row.values())
     return Manifest(rows, unused)
 
 

@@ -15,6 +15,10 @@ _BEGIN = re.compile(r"(?:^|\s)begin\s+(\w+)\s*\Z", re.IGNORECASE)
 _KEYWORD = re.compile(r"\s*(?:#nexus\s+)?(\w*)", re.IGNORECASE)
 
 
+class CutShort(InputError):
+    """The last line ends within a comment or a quote."""
+
+
 @dataclass
 class Statement:
     """The text up to a semicolon.
@@ -113,7 +117,8 @@ def _read_comment(
                 return text + line[position : bracket.start()], number, line, bracket.end()
         text += line[position:]
         (number, line), position = next(source, (0, "")), 0
-    raise InputError(f"line {opened}: a comment never ends. Add its ']', or copy the file again.")
+    kind = InputError if "\n" in text.rstrip() else CutShort
+    raise kind(f"line {opened}: a comment never ends. Add its ']', or copy the file again.")
 
 
 def _read_quoted(
@@ -126,7 +131,8 @@ def _read_quoted(
         if body[2]:
             return text, number, line, body.end()
         (number, line), position = next(source, (0, "")), 0
-    raise InputError(f"line {opened}: a quote never ends. Close it, or copy the file again.")
+    kind = InputError if "\n" in text.rstrip() else CutShort
+    raise kind(f"line {opened}: a quote never ends. Close it, or copy the file again.")
 
 
 def block_begun(statement: Statement) -> str:

@@ -16,7 +16,7 @@ from cladeconf.formats.model_labels import models_in, type_in
 from cladeconf.formats.nexus import Command, Statement, read_commands, read_statements
 from cladeconf.formats.site_sets import Definition, SiteSets, definition_in
 from cladeconf.formats.substitution import OUTER_COMMA
-from cladeconf.formats.text import FilePath, excerpt, located, open_text
+from cladeconf.formats.text import FilePath, check_readable, excerpt, located, open_text
 
 _NEXUS_LINE = re.compile(r"\s*(#nexus|begin\s+\w+\s*;|charset\s)", re.IGNORECASE)
 # IQ-TREE lets a charset start with an alignment file and a data type.
@@ -24,6 +24,7 @@ _FILE_AND_TYPE = re.compile(
     r"\s*+(?:([^:]+):)?\s*+(?:(DNA|AA|BIN|MORPH|(?:CODON|NT2AA)\d*)\s*,)?", re.IGNORECASE
 )
 _NOT_SETS = re.compile(r"^\s*>|begin\s+(data|characters)\s*;", re.IGNORECASE)
+_REMAINDER = re.compile(r"\bremainder\b", re.IGNORECASE)
 _PARAMETERS = re.compile(r"\{[^{}]*\}")
 
 
@@ -143,6 +144,7 @@ def _labelled_genes(
             "it defines no genes. Give NEXUS charsets ('charset gene1 = 1-500;') or "
             "RAxML's lines ('DNA, gene1 = 1-500')."
         )
+    check_readable(gene.name for _, gene in labelled)
     return labelled, commands
 
 
@@ -246,6 +248,12 @@ def _scheme_genes(
 
 
 def _assign(genes: list[Definition], sets: SiteSets, kept: Bools) -> Genes:
+    if any(_REMAINDER.search(gene.sites.text) for gene in genes):
+        sets.remainder, rest = np.empty(0, np.intp), np.ones(len(kept), dtype=bool)
+        for gene in genes:
+            with located(f"line {gene.sites.line}, gene {gene.name}"):
+                rest[sets.sites(gene)] = False
+        sets.remainder = np.flatnonzero(rest)
     gene_of_site = np.full(len(kept), -1)
     names: dict[str, int] = {}
     for gene in genes:

@@ -42,11 +42,15 @@ def definition_in(command: str, rest: Statement) -> Definition:
 
 
 class SiteSets:
-    """Named lists of the sites of an alignment. A list is worked out only when it is used."""
+    """Named lists of the sites of an alignment. A list is worked out only when it is used.
+
+    In a partition, the ``remainder`` is the sites that no other list has.
+    """
 
     def __init__(self, n_sites: int) -> None:
         self.n_sites = n_sites
         self.named: dict[str, Definition] = {}
+        self.remainder: Ints | None = None
 
     def sites(self, listed: Definition) -> Ints:
         """Return the distinct sites, counted from 0, of a list of ranges and names."""
@@ -78,6 +82,8 @@ class SiteSets:
                 if name not in known:
                     known[name] = self._sites(self.named[name], known, depth + 1)
                 found.append(known[name])
+            elif name == "remainder" and self.remainder is not None:
+                found.append(self.remainder)
             elif name in ("all", "*"):
                 found.append(np.arange(self.n_sites))
             else:

@@ -1,4 +1,4 @@
-"""Files of trees: Newick lists, CONSEL's and PAML's counted lists, and NEXUS."""
+"""Files of trees: Newick lists, CONSEL's and PAML's counted lists, NEXUS and TNT."""
 
 import io
 import os
@@ -6,25 +6,35 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
+
+import numpy as np
 
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.formats.newick import parse_newick
-from cladeconf.formats.nexus import Statement, block_begun, read_commands, read_statements
-from cladeconf.formats.text import FilePath, excerpt, located, open_text
+from cladeconf.formats.nexus import CutShort, Statement, block_begun, read_commands, read_statements
+from cladeconf.formats.text import FilePath, check_readable, excerpt, located, open_text
+from cladeconf.wording import count_of
 
 TreeSource = FilePath | Sequence[str]
 
 _TREE_TEXT = re.compile(r"\A\s*[(\[]|[;\n]")
 _COUNT_HEADER = re.compile(r"^[ \t]*(?:\d+[ \t]+)?(\d{1,18})[ \t]*\n", re.MULTILINE)
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
+TNT_HEAD_LINES = 10
+_TNT_COMMAND = re.compile(r"\s*(tread|xread)\s*(['(\d]|$)", re.IGNORECASE)
+_TREAD = re.compile(r"(?im)(?:^|;)[ \t]*+tread\s*+(?:'[^']*+')?([^;]*+)(;?)")
+_TNT_TAG = re.compile(r"=[^\s()]*+")
 _REMARK = re.compile(r"\s*#(?!\d)")
 
 
-def read_trees(source: TreeSource) -> list[Tree]:
-    """Read every tree of a file, of Newick or NEXUS text, or of a sequence of Newick strings."""
-    return list(iter_trees(source))
+def read_trees(source: TreeSource, notes: list[str] | None = None) -> list[Tree]:
+    """Read every tree of a file, of Newick or NEXUS text, or of a sequence of Newick strings.
+
+    Given ``notes``, a file whose last tree is cut gives the others, and a note is added.
+    """
+    return list(iter_trees(source, notes))
 
 
 def is_tree_file(source: object) -> bool:
@@ -34,14 +44,17 @@ def is_tree_file(source: object) -> bool:
     return isinstance(source, os.PathLike)
 
 
-def iter_trees(source: TreeSource) -> Iterator[Tree]:
+def iter_trees(source: TreeSource, notes: list[str] | None = None) -> Iterator[Tree]:
     """Yield the trees that `read_trees` returns, without holding them all."""
     if isinstance(source, str) and not is_tree_file(source):
         with located("the tree text"):
             yield from _trees_of_text(source)
     elif isinstance(source, str | os.PathLike):
         with open_text(source) as lines:
-            yield from _trees(read_statements(_without_remarks(lines)))
+            statements = read_statements(_without_remarks(_as_newick(lines)))
+            for tree in _trees(statements if notes is None else _whole(statements, source, notes)):
+                check_readable((tree.name, *tree.taxa))
+                yield tree
     else:
         number = 0
         for number, text in enumerate(source, 1):
@@ -58,6 +71,49 @@ def _trees_of_text(text: str) -> Iterator[Tree]:
     lines = io.StringIO(text.removeprefix("\ufeff"), newline=None)
     statements = read_statements(_without_remarks(lines))
     return _trees(replace(each, closed=each.closed or "(" in each.text) for each in statements)
+
+
+def _as_newick(lines: Iterable[str]) -> Iterator[str]:
+    """Pass a file's lines on or, if it starts as one of TNT, the trees of its ``tread``."""
+    lines = iter(lines)
+    head = list(islice(lines, TNT_HEAD_LINES))
+    if not any(map(_TNT_COMMAND.match, head)):
+        yield from chain(head, lines)
+        return
+    for listed, end in _TREAD.findall("".join(chain(head, lines))):
+        *whole, last = listed.split("*")
+        for tree, is_closed in [*((tree, True) for tree in whole), (last, bool(end))]:
+            words = " ".join(_TNT_TAG.sub("", tree).replace(",", " ").split())
+            joined = re.sub(r"(?<=\() | (?=\))", "", words)
+            yield re.sub(r" |(?<=\))(?!\)|$)|(?<=[^(\s])(?=\()", ",", joined).replace(",,", ",")
+            yield ";\n" * is_closed or "\n"
+
+
+def _whole(
+    statements: Iterator[Statement], path: FilePath, notes: list[str]
+) -> Iterator[Statement]:
+    """Leave out a last tree that a running program has not finished, if others come before it."""
+    n_trees, is_nexus = 0, False
+    try:
+        for statement in statements:
+            text, is_nexus = statement.text, is_nexus or bool(block_begun(statement))
+            if n_trees and not statement.closed and text.strip().lower() != "end":
+                depths = np.cumsum([1 if mark == "(" else -1 for mark in re.findall("[()]", text)])
+                if np.all(depths > 0) and (len(depths) or is_nexus):
+                    break
+                statement.closed = bool(len(depths))
+            n_trees += "(" in text
+            yield statement
+        else:
+            return
+    except CutShort:
+        if not n_trees:
+            raise
+    note = (
+        f"The last tree of {os.fspath(path)} is cut, as in a file that is still being written. It "
+        f"was left out, which leaves {count_of(n_trees, 'whole tree')}."
+    )
+    notes += [note] if note not in notes else []
 
 
 def _without_remarks(lines: Iterable[str]) -> Iterator[str]:

@@ -36,6 +36,7 @@ TESTED, UNTESTABLE, FAILED = "tested", "untestable", "error"
 FEW_TAXA = "the gene has fewer than four taxa, and so only one unrooted tree"
 ALL_ALIKE = "on the gene's taxa, all the trees are the same"
 NOTHING_LEFT = "on the gene's taxa, every tree obeys it"
+RESPELLED = "Some names in the trees were changed, as IQ-TREE does, and were matched."
 TRIVIAL = "the gene lacks two taxa inside the clade, or two outside it"
 
 Outcome = dict[str, Any]
@@ -129,6 +130,9 @@ class Study:
         unwanted = hypotheses.pruned_group(self.left_out, everyone)
         taxa = TaxonSet(compress(alignment.taxa, alignment.has_data & ~everyone.mask(unwanted)))
         study, n_sites = study._with(exclude_taxa=everyone.members(unwanted)), alignment.n_sites
+        trees = [hypotheses.respelled(tree, everyone) for tree in study.trees]
+        changed = any(new.taxa != old.taxa for new, old in zip(trees, study.trees, strict=True))
+        study = replace(study, trees=trees)
         if not self.is_test:
             outcome = study._support(source, taxa)
         elif study.clades:
@@ -137,7 +141,7 @@ class Study:
             outcome = study._with(site_order=None)._test_constraints(source, taxa)
         else:
             outcome = study._with(site_order=None)._test_trees(source, taxa)
-        remarks = " ".join(dict.fromkeys(outcome.pop("notes", [])))
+        remarks = " ".join(dict.fromkeys([RESPELLED] * changed + outcome.pop("notes", [])))
         outcome["common"] = {"n_taxa": len(taxa), "n_sites": n_sites, "gene_note": remarks}
         outcome["common"]["model"] = outcome.pop("model", None)
         return outcome | {"seen": list(filter(everyone.spelling, self.names))}

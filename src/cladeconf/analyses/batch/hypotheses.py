@@ -6,6 +6,7 @@ from typing import Any
 
 from cladeconf.analyses.inputs import checks, groups
 from cladeconf.analyses.inputs.groups import Clade, typed_clades
+from cladeconf.analyses.inputs.spellings import renamed
 from cladeconf.data import arrangements
 from cladeconf.data.constraint import Constraint
 from cladeconf.data.splits import TaxonSet
@@ -75,6 +76,13 @@ def clades_of(tree: Tree, outgroup: Sequence[str], known: Iterable[Clade]) -> li
 def pruned_group(names: Iterable[str], taxa: TaxonSet) -> int:
     """Return the bit set of those of the names that a gene has."""
     return taxa.group(filter(None, map(taxa.spelling, names)))
+
+
+def respelled(tree: Tree, taxa: TaxonSet) -> Tree:
+    """Return a tree with a gene's own spelling of the names that another program has changed."""
+    strangers = [name for name in tree.taxa if not taxa.spelling(name)]
+    matched = renamed(strangers, taxa.members(taxa.everyone ^ pruned_group(tree.taxa, taxa)))
+    return replace(tree, taxa=tuple(matched.get(name, name) for name in tree.taxa))
 
 
 def check_covers(tree: Tree, taxa: TaxonSet) -> None:

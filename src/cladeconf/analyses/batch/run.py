@@ -150,11 +150,12 @@ def batch(
     if partitions is not None and not by_gene:
         raise InputError("partitions: add --by-gene to take these parts as the genes.")
     settings: TopologySettings | SupportSettings
+    of_trees: list[str] = []
     if is_test:
         chosen = checks.measure_list(measures, Use.TEST, defaults(Use.BATCH_TEST))
         plan, given = (
             Plan(chosen, replicates, scales, fit, acceleration),
-            _candidates(trees),
+            _candidates(trees, of_trees),
         )
         settings = TopologySettings(
             plan,
@@ -215,7 +216,7 @@ def batch(
         notes.append(f"No gene has {name_some(unseen, 20)}. Check the spelling.")
     if any(gene.trees for gene in genes):
         notes.append("Genes have their own trees. Those of one name count as one hypothesis.")
-    notes += table.errors
+    notes += of_trees + table.errors
     result = BatchResult(
         settings=_recorded(study) | {"seed": runner.seed},
         input={
@@ -234,10 +235,10 @@ def batch(
     return result
 
 
-def _candidates(source: Any) -> list[Tree]:
+def _candidates(source: Any, notes: list[str]) -> list[Tree]:
     if source is None:
         return []
-    trees = read_trees(source)
+    trees = read_trees(source, notes)
     check_tree_count(len(trees), "trees")
     return trees
 

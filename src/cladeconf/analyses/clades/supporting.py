@@ -271,7 +271,7 @@ def _shape_notes(tree: Tree, twins: list[list[str]]) -> list[str]:
             f"Identical sequences are kept, and left unresolved among themselves: {listed}."
         )
     if tree.n_nodes == len(tree.taxa) + 1:
-        notes.append("The tree is a star: the data resolve no branch.")
+        notes.append("The tree is a star: this method resolves no branch.")
     return notes
 
 

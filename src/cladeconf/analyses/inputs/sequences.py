@@ -162,6 +162,7 @@ def load_sequences(source: Any, settings: DataSettings, *, model_by_gene: bool) 
         )
     if partitions is not None:
         loading.divide(partitions, os.fspath(partitions) in files, model_by_gene)
+    numbered = loading.alignment.taxa if loading.alignment.source == "TNT" else ()
     loading.leave_out(settings.exclude_genes, settings.exclude_taxa)
     alignment, parts, notes = loading.alignment, loading.genes, loading.notes
     _check_size(alignment, files)
@@ -189,7 +190,7 @@ def load_sequences(source: Any, settings: DataSettings, *, model_by_gene: bool) 
         [loading.models[name] for name in parts.names] if parts else [],
         files,
         loading.kept,
-        TaxonSet(alignment.taxa, loading.described.get("excluded_taxa", ())),
+        TaxonSet(alignment.taxa, loading.described.get("excluded_taxa", ()), numbered),
         loading.described,
         notes,
     )

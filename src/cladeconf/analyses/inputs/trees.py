@@ -33,6 +33,8 @@ def on_taxa(
     if taxa.index.keys() == set(tree.taxa):
         return tree
     names = [taxa.spelling(name) or name for name in tree.taxa]
+    if taxa.numbered and {*names} == {*map(str, range(len(taxa.numbered)))}:
+        names = [taxa.numbered[int(name)] for name in names]
     if strangers := [name for name in names if not taxa.spelling(name)]:
         matched = renamed(strangers, {*taxa.names, *taxa.left_out}.difference(names))
         names = [matched.get(name, name) for name in names]

@@ -225,7 +225,8 @@ def _of_constraints(
 
 
 def _given(source: Any, taxa: TaxonSet, notes: list[str]) -> tuple[list[str], list[frozenset[int]]]:
-    trees, where = read_trees(source), os.fspath(source) if is_tree_file(source) else "trees"
+    trees = read_trees(source, notes)
+    where = os.fspath(source) if is_tree_file(source) else "trees"
     check_tree_count(len(trees), where)
     topologies = [
         frozenset(taxa.splits(on_taxa(tree, taxa, f"{where}: tree {number}", notes)))

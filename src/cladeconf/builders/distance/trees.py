@@ -21,6 +21,7 @@ RULE_OF_PAIRS = {
     distances.SATURATED: "were given the largest defined distance",
     distances.DISJOINT: "were given a distance through the nearest third sequence",
 }
+MOST_AMBIGUOUS = 0.1
 
 
 class DistanceTrees(Builder, Replicator):
@@ -87,6 +88,19 @@ def builder(request: Request) -> Builder:
     alignment = request.alignment
     model = DistanceModel.parse(request.model, alignment.data_type, len(alignment.states))
     notes = coverage_notes(alignment)
+    codes = np.bincount(
+        alignment.codes[:, alignment.sampled_patterns(1 + alignment.n_sites // 10_000)].ravel()
+    )
+    n_ambiguous, n_plain = (
+        codes[len(alignment.states) + 1 :].sum(),
+        codes[: len(alignment.states)].sum(),
+    )
+    if n_ambiguous > MOST_AMBIGUOUS * (n_ambiguous + n_plain):
+        notes.append(
+            f"{n_ambiguous / (n_ambiguous + n_plain):.0%} of the letters are ambiguous, as R and Y "
+            "are. Distances drop such letters, so this tree rests on the others alone, and may be "
+            "a star for that reason. --method ml and parsimony use them."
+        )
     if model.shape and "{" not in str(request.model):
         notes.append(
             f"The gamma shape is taken as {DEFAULT_SHAPE:g}, not estimated. Set it as in +G{{0.5}}."

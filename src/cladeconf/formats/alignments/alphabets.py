@@ -8,7 +8,9 @@ from cladeconf.data.alignment import DISCRETE_STATES, DNA_STATES, PROTEIN_STATES
 from cladeconf.errors import InputError
 
 MISSING = "?"
-GAPS = "-?~"
+# A deletion among SNPs or a stop codon, and a frameshift of MACSE.
+NO_STATE = "*!"
+GAPS = "-?~" + NO_STATE
 
 _PROTEIN_ONLY = "EFILPQ"
 
@@ -26,7 +28,7 @@ def _alphabet(states: str, ambiguities: str = "", missing: str = "") -> Alphabet
 
 
 DNA = _alphabet(DNA_STATES, "U=T R=AG Y=CT S=CG W=AT K=GT M=AC B=CGT D=AGT H=ACT V=ACG", "NX")
-PROTEIN = _alphabet(PROTEIN_STATES, "B=DN Z=EQ J=IL", "X*UO")
+PROTEIN = _alphabet(PROTEIN_STATES, "B=DN Z=EQ J=IL", "XUO")
 
 
 def discrete_alphabet(used: set[str], symbols: str, *, any_letter: bool) -> Alphabet:

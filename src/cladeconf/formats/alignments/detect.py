@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain, islice
 
 from cladeconf.errors import InputError
-from cladeconf.formats.alignments import clustal, fasta, nexus, phylip, stockholm
+from cladeconf.formats.alignments import clustal, fasta, mega, nexus, phylip, stockholm, tnt
 from cladeconf.formats.alignments.sequences import Sequences
 from cladeconf.formats.text import FilePath, excerpt, open_text
 from cladeconf.options import MAX_TITLE_LINES
@@ -19,11 +19,17 @@ _READERS: dict[re.Pattern[str], Reader] = {
     nexus.HEADER: nexus.read,
     clustal.HEADER: clustal.read,
     stockholm.HEADER: stockholm.read,
+    mega.HEADER: mega.read,
+    tnt.HEADER: tnt.read,
 }
 _SEQUENCE = re.compile(
     r"\s*+(?=.*[A-Za-z\d])([A-Za-z?-]{30,}|[ACGTUNacgtun?-]{4,}|[\d?-]{12,})\s*$"
 )
-_NEGATIVE_DECIMAL = re.compile(r"[\s,;]-\d+[.,]\d+(?![\d.?-])")
+# A negative decimal, or a row of nothing but long positive ones.
+_DECIMALS = re.compile(
+    r"[\s,;]-\d+[.,]\d+(?![\d.?-])|^\S++(?:[ \t]++\d{1,4}[.,]\d{2,}+){3,}+[ \t\d.]{0,20}$",
+    re.MULTILINE,
+)
 _MATRIX_BLOCK = re.compile(r"begin\s+(data|characters)\s*;", re.IGNORECASE)
 _OTHER_BLOCK = re.compile(r"begin\s+(sets|trees|splits)\s*;", re.IGNORECASE)
 _HEAD_SIZE = 1 << 16
@@ -44,7 +50,7 @@ def read_any(text: Iterable[str]) -> Sequences:
         raise InputError("the file is empty. Check that the program that writes it has finished.")
     raise InputError(
         f"line {title[0][0]}: {excerpt(title[0][1])} starts no known format of alignment. "
-        "Give FASTA, PHYLIP, NEXUS, Clustal or Stockholm, with its header."
+        "Give FASTA, PHYLIP, NEXUS, Clustal, Stockholm, MEGA or TNT, with its header."
     )
 
 
@@ -58,7 +64,7 @@ def looks_like_alignment(path: FilePath, *, with_matrix: bool = False) -> bool:
     reader = next(filter(None, map(_reader_for, head.splitlines())), None)
     if reader is nexus.read and with_matrix:
         return bool(_MATRIX_BLOCK.search(head)) or not _OTHER_BLOCK.search(head)
-    return reader is not None and not (reader is phylip.read and _NEGATIVE_DECIMAL.search(head))
+    return reader is not None and not (reader is phylip.read and _DECIMALS.search(head))
 
 
 def _reader_for(line: str) -> Reader | None:

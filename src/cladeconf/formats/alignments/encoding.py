@@ -9,9 +9,10 @@ from cladeconf.arrays import Ints
 from cladeconf.data.alignment import DATA_TYPES, DISCRETE_STATES, Alignment, distinct_columns
 from cladeconf.errors import InputError
 from cladeconf.formats.alignments import alphabets
-from cladeconf.formats.alignments.alphabets import MISSING, Alphabet
+from cladeconf.formats.alignments.alphabets import MISSING, NO_STATE, Alphabet
 from cladeconf.formats.alignments.letters import Bytes, letter_matrix, letter_of
 from cladeconf.formats.alignments.sequences import STAND_INS, Sequences
+from cladeconf.wording import count_of
 
 _ANY_STATE = -1
 _TYPE_NAMES = {"dna": "DNA", "protein": "protein", "discrete": "discrete data"}
@@ -91,6 +92,11 @@ def _coding(
             f"which is not a letter of this {_TYPE_NAMES[data_type]}. Correct it, write '?' "
             "there, or give the right data type."
         )
+    marks = [m for m in NO_STATE if ord(m) in totals and m not in sequences.equates]
+    if marks and (data_type, marks) != ("protein", ["*"]):
+        count = sum(totals[ord(mark)] for mark in marks)
+        listed = " and ".join(map(repr, marks))
+        sequences.notes.append(f"{listed} was read as missing data, in {count_of(count, 'place')}.")
     return _Coding(sites, data_type, alphabet.states, sets)
 
 

@@ -50,12 +50,13 @@ def read(lines: Iterable[str], start: int) -> Sequences:
     if not matrix:
         raise InputError("there is no matrix in a data or characters block. Give the alignment.")
     with located(f"the matrix at line {matrix.line}"):
-        sequences = _read_matrix(matrix, settings, labels)
+        sequences = read_matrix(matrix, settings, labels)
     sequences.kept, sequences.notes = sites_in_use(others, len(sequences.rows[0]))
     return sequences
 
 
-def _read_matrix(matrix: Statement, settings: dict[str, str], labels: list[str]) -> Sequences:
+def read_matrix(matrix: Statement, settings: dict[str, str], labels: list[str]) -> Sequences:
+    """Read the rows, given the dimensions and the format, and the names of any taxa block."""
     sequences = Sequences([], [], "NEXUS")
     n_sites = _dimension(settings, "nchar")
     n_taxa = len(labels) if labels and "ntax" not in settings else _dimension(settings, "ntax")

@@ -20,7 +20,7 @@ HEADER = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})((?:\s*[A-Za-z]){0,4})\s*$", re.
 
 _GENES = re.compile(r"\s*G[\s\d]+$")
 _NUMBERS = re.compile(r"[\s\d]+$")
-_PLAIN_ROW = re.compile(r"[A-Za-z?*.~-]+|[\d?.~-]+")
+_PLAIN_ROW = re.compile(r"[A-Za-z?*!.~-]+|[\d?*.~-]+")
 _ALWAYS_DATA = set("ACGTUNacgtun-?")
 
 

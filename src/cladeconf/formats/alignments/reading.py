@@ -12,7 +12,7 @@ from cladeconf.errors import InputError
 from cladeconf.formats.alignments import detect, objects
 from cladeconf.formats.alignments.encoding import encode
 from cladeconf.formats.alignments.sequences import Sequences
-from cladeconf.formats.text import FilePath, open_text
+from cladeconf.formats.text import FilePath, check_readable, open_text
 from cladeconf.options import DataType
 
 AlignmentSource = FilePath | Alignment | Mapping[Any, Any] | Iterable[Any]
@@ -32,8 +32,8 @@ def read_alignment(source: AlignmentSource, data_type: str | None = None) -> Ali
     Parameters
     ----------
     source
-        The path of a FASTA, PHYLIP, PAML, NEXUS, Clustal or Stockholm file, gzipped or not; a
-        mapping of names to sequences; or Biopython records or an alignment of them.
+        The path of a FASTA, PHYLIP, PAML, NEXUS, Clustal, Stockholm, MEGA or TNT file, gzipped or
+        not; a mapping of names to sequences; or Biopython records or an alignment of them.
     data_type
         ``dna``, ``protein`` or ``discrete``. By default, what the file declares or else what
         the letters show.
@@ -50,7 +50,9 @@ def read_alignment_file(source: AlignmentSource, data_type: str | None = None) -
     if not isinstance(source, str | os.PathLike):
         return _encoded(objects.read(source), data_type)
     with open_text(source) as text:
-        return _encoded(detect.read_any(text), data_type)
+        sequences = detect.read_any(text)
+        check_readable(sequences.names)
+        return _encoded(sequences, data_type)
 
 
 def _encoded(sequences: Sequences, data_type: str | None) -> AlignmentFile:

@@ -12,6 +12,7 @@ from cladeconf.formats.text import excerpt
 
 # Private-use characters, each standing for a set of states. Their low bytes are not ASCII.
 STAND_INS = "".join(map(chr, range(0xE080, 0xE100)))
+LONGEST_NAME = 80
 SEVERAL_ALIGNMENTS = "a second alignment starts here. Give each alignment in a file of its own."
 
 _POSITION = re.compile(r"^[ \t]*+\d++(?!\S)|[ \t]\d++[ \t]*+$", re.MULTILINE)
@@ -89,7 +90,8 @@ def join_blocks(pieces: Iterable[tuple[str, str]]) -> dict[str, str]:
         if len(own) != usual:
             remedy = "Give each sequence its own name" if len(own) > usual else "Restore its lines"
             raise InputError(
-                f"sequence {name!r} is on {len(own)} lines, but others are on {usual}. {remedy}."
+                f"sequence {excerpt(name, LONGEST_NAME)} is on {len(own)} lines, but others are on "
+                f"{usual}. {remedy}."
             )
     return {name: "\n".join(own) for name, own in lines.items()}
 
@@ -109,8 +111,8 @@ def names_in(headers: Sequence[str]) -> list[str]:
 
 def wrong_length(name: str, length: int, expected: int, witness: str) -> InputError:
     return InputError(
-        f"sequence {name!r} has {length} sites, but {witness} {expected}. Align the sequences, "
-        "or correct the file if it was edited or cut short."
+        f"sequence {excerpt(name, LONGEST_NAME)} has {length} sites, but {witness} {expected}. "
+        "Align the sequences, or correct the file if it was edited or cut short."
     )
 
 

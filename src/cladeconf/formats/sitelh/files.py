@@ -14,7 +14,7 @@ from cladeconf.formats.sitelh.lines import ROUNDING_NOISE
 from cladeconf.formats.sitelh.paml import PatternLikelihoods
 from cladeconf.formats.sitelh.puzzle import PARTITION_TOTALS
 from cladeconf.formats.tables.delimited import numbered_from_one
-from cladeconf.formats.text import FilePath, open_text
+from cladeconf.formats.text import FilePath, check_readable, open_text
 
 
 def read_site_likelihoods(paths: Sequence[FilePath]) -> SiteLikelihoods:
@@ -28,6 +28,7 @@ def read_site_likelihoods(paths: Sequence[FilePath]) -> SiteLikelihoods:
             if path.removesuffix(".gz").endswith(".partlh"):
                 raise InputError(PARTITION_TOTALS)
             parts.append(read_any(text))
+            check_readable(parts[-1].names)
             _check_signs(parts[-1])
             _check_same_sites(parts[-1], parts[0], files[0])
     return SiteLikelihoods(

@@ -40,12 +40,13 @@ def is_text(column: Iterable[str]) -> bool:
 class NumberReader:
     """Turns cells into numbers, holding a whole table to one decimal mark.
 
-    ``doubtful_marks`` are those that might instead separate thousands.
+    A comma might instead separate thousands. So might a point, if it is not the usual mark, or if
+    it stands in a column of whole numbers.
     """
 
-    def __init__(self, doubtful_marks: str = ",") -> None:
-        self._marks = DecimalMarks()
-        self._doubtful_marks = doubtful_marks
+    def __init__(self, *, points_are_usual: bool = True) -> None:
+        self._marks, self._points_are_usual = DecimalMarks(), points_are_usual
+        self._doubtful_marks = ",."
         self._doubt = ""
 
     def read(self, cells: Sequence[str], place: Callable[[int], str]) -> Floats:
@@ -67,8 +68,13 @@ class NumberReader:
                 self._doubt = f"{place(marked[0])}: {cells[marked[0]]!r}"
         return values
 
-    def refuse_doubt(self) -> None:
+    def refuse_doubt(self, values: Floats) -> None:
         """Once every cell is read, refuse marks that were all followed by just three digits."""
+        if self._doubt and self._points_are_usual and "." in self._marks.seen:
+            whole, fractions = values % 1 == 0, np.sum(values % 1 > 0, axis=0)
+            n_large = np.sum(whole & (np.abs(values) >= 100), axis=0)
+            if not np.any((fractions > 0) & (n_large > fractions / 10)):
+                return
         if self._doubt:
             raise InputError(
                 f"{self._doubt} is ambiguous: the mark may be decimal or separate thousands. "

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cladeconf.formats.tables.annotations import describes_samples
 from cladeconf.formats.tables.cells import is_missing, is_text, is_word
 from cladeconf.formats.tables.columns import heads_names
 from cladeconf.formats.tables.delimited import is_number, without_empty_end
@@ -24,11 +25,17 @@ class Row(NamedTuple):
     quoted: bool = False
 
 
-def find_top(sample: Sequence[Row], in_words: bool) -> tuple[Row | None, int, list[str]]:
-    """Return the header, the position of the first row of data, and notes on what was assumed.
+class Top(NamedTuple):
+    """The header, the place of the first row of data, the rows of annotation, and notes."""
 
-    ``in_words`` says that blanks separate the cells, so that a title has several.
-    """
+    header: Row | None
+    start: int
+    aside: list[str]
+    notes: list[str]
+
+
+def find_top(sample: Sequence[Row], in_words: bool) -> Top:
+    """Tell the first rows apart. With ``in_words``, blanks separate cells, even a title's."""
     width = mode(len(row.cells) for row in reversed(sample))
     start = 0
     while start + 1 < len(sample) and _is_title(
@@ -39,17 +46,43 @@ def find_top(sample: Sequence[Row], in_words: bool) -> tuple[Row | None, int, li
         f"{row.place.capitalize()} was skipped as a title: {excerpt(' '.join(row.cells))}."
         for row in sample[:start]
     ]
-    first = sample[start]
-    below = [row for row in sample[start + 1 :] if len(row.cells) == width]
+    first, *others = block = _header_rows(sample[start:], width)
+    aside = [next(filter(None, row.cells[:1]), row.place) for row in others]
+    below = [row for row in sample[start + len(block) :] if len(row.cells) == width]
     if _is_header(first, below, width):
         if sum(map(is_number, first.cells)) > sum(map(is_word, first.cells[1:])):
             notes.append(f"The numbers in {first.place} were read as column names, not as data.")
-        return first, start + 1, notes
+        return Top(first, start + len(block), aside, notes)
     notes.append(
         f"No header was found, so {first.place} was read as data and the columns were numbered. "
         "If it is a header, start each name with a letter."
     )
-    return None, start, notes
+    return Top(None, start, [], notes)
+
+
+def _header_rows(rows: Sequence[Row], width: int) -> list[Row]:
+    """Return the header, and then the rows of annotation that stand above or under it.
+
+    The header is the one that tells the columns of numbers apart.
+    """
+    later = [row.cells for row in rows[len(rows) // 2 :] if len(row.cells) == width]
+    numeric = [
+        c for c, cells in enumerate(zip(*later, strict=True)) if c and any(map(is_number, cells))
+    ]
+
+    def labels(row: Row) -> list[str]:
+        cells = ["", *row.cells] if len(row.cells) == width - 1 else row.cells
+        return [cells[c] for c in numeric if c < len(cells)]
+
+    def is_annotation(row: Row) -> bool:
+        is_worded = any(map(is_word, own := labels(row))) and not any(map(is_number, own))
+        return is_worded or describes_samples(row.cells[0])
+
+    block = [rows[0], *takewhile(is_annotation, rows[1:-1])]
+    if len(numeric) < 2 or not is_annotation(rows[0]):
+        return block[:1]
+    header = max(block, key=lambda row: (len({*labels(row)} - {""}), heads_names(row.cells[0])))
+    return [header, *(row for row in block if row is not header)]
 
 
 def _is_title(row: Row, following: Sequence[Row], width: int, in_words: bool) -> bool:

@@ -1,7 +1,6 @@
 """A table that is already in memory."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from cladeconf.formats.tables.columns import Grid, first_column_is_names, to_tab
 from cladeconf.formats.tables.delimited import pandas_labels
 
 
-def table_from_object(obj: Any) -> Measurements:
+def table_from_object(obj: Any, excluded: Collection[str] = ()) -> Measurements:
     """Take a DataFrame, a mapping from column names to values, or a 2-D array-like."""
     frame, source = _as_frame(obj)
     labels = pandas_labels(frame.index)
@@ -26,7 +25,7 @@ def table_from_object(obj: Any) -> Measurements:
     def place(row: int) -> str:
         return f"row {labels[row]!r}" if labels else f"row {row + 1}"
 
-    grid = Grid(values, texts, pandas_labels(frame.columns), place, source)
+    grid = Grid(values, texts, pandas_labels(frame.columns), place, source, excluded=excluded)
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(
@@ -40,10 +39,9 @@ def table_from_object(obj: Any) -> Measurements:
     names = texts[0] if named else labels if indexed else ()
     if numeric[0]:
         del texts[0]
-    table = to_table(grid, names, int(named))
     if labels and not names and not any(map(is_text, texts.values())):
-        return replace(table, row_names=tuple(labels))
-    return table
+        names = labels
+    return to_table(grid, names, int(named))
 
 
 def _as_frame(obj: Any) -> tuple[pd.DataFrame, str]:

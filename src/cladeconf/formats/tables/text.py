@@ -1,10 +1,12 @@
 """A table saved as text: its separator, and its rows."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice, pairwise
 
 from cladeconf.data.measurements import Measurements
+from cladeconf.errors import InputError
 from cladeconf.formats.tables.cells import is_word
 from cladeconf.formats.tables.delimited import (
     DELIMITERS,
@@ -16,20 +18,55 @@ from cladeconf.formats.tables.delimited import (
 )
 from cladeconf.formats.tables.header import Row
 from cladeconf.formats.tables.rows import SAMPLE_ROWS, table_from_rows
+from cladeconf.formats.text import BIOM
 
+_BIOM = re.compile(r'\s*\{\s*("\w+"\s*:|$)')
+_GEO_START = re.compile(r'"?(!series_|!sample_|\^database)', re.IGNORECASE)
 _OPEN_QUOTE = re.compile(r'(^|[,;\t|])"([^"]|"")*$')
 
 
-def read_text(text: Iterable[str]) -> Measurements:
-    lines = _joined_in_quotes(filled_lines(text))
+def read_text(text: Iterable[str], excluded: Collection[str]) -> Measurements:
+    lines = _joined_in_quotes(_without_preamble(filled_lines(text)))
     sample = list(islice(lines, SAMPLE_ROWS))
     # The later lines are past any title.
     delimiter = best_delimiter(sample[len(sample) // 2 :][-5:], _score)
+    if _is_regular_with_tabs(sample[len(sample) // 2 :]):
+        delimiter = "\t"
+    elif delimiter == ";" and _n_alike(sample, ",") > _n_alike(sample, ";"):
+        delimiter = ","  # The semicolons are within cells.
     rows = (
         Row(f"line {line.number}", split_cells(line, delimiter), line.text.endswith('"\n'))
         for line in chain(sample, lines)
     )
-    return table_from_rows(rows, DELIMITERS[delimiter], delimiter)
+    return table_from_rows(rows, DELIMITERS[delimiter], excluded, delimiter)
+
+
+def _n_alike(lines: list[Line], delimiter: str) -> int:
+    """Return the most lines that have one number of a delimiter, and not none."""
+    return max(
+        Counter(filter(None, (line.text.count(delimiter) for line in lines))).values(), default=0
+    )
+
+
+def _is_regular_with_tabs(lines: list[Line]) -> bool:
+    inner_tabs = [line.text.strip().count("\t") for line in lines]
+    return len({line.text.count("\t") for line in lines}) == 1 and any(inner_tabs)
+
+
+def _without_preamble(lines: Iterator[Line]) -> Iterator[Line]:
+    """Pass the lines on, but for what GEO writes around its table."""
+    first = next(lines, None)
+    if first and _BIOM.match(first.text):
+        raise InputError(f"this is JSON, such as {BIOM}")
+    if not (first and _GEO_START.match(first.text)):
+        yield from chain([first] if first else [], lines)
+        return
+    last = first
+    for last in lines:
+        if not last.text.lstrip('"').startswith(("!", "^", "#")):
+            yield last
+    if "_table_end" not in last.text.lower():
+        raise last.error("this GEO file ends before its table does. Copy it again.")
 
 
 def _joined_in_quotes(lines: Iterator[Line]) -> Iterator[Line]:

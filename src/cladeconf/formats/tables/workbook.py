@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
@@ -22,7 +22,7 @@ _CELL_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d""")
 _CELL_ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,9}(\d{1,18})""")
 
 
-def read_workbook(content: bytes) -> Measurements:
+def read_workbook(content: bytes, excluded: Collection[str]) -> Measurements:
     """Read the first visible sheet that holds anything."""
     try:
         if content.startswith(b"PK"):
@@ -50,7 +50,7 @@ def read_workbook(content: bytes) -> Measurements:
     )
     remark = " (only the first sheet is read)" if others else ""
     with located(f"sheet {sheet.name!r}{remark}"):
-        return table_from_rows(rows, "workbook", notes=notes)
+        return table_from_rows(rows, "workbook", excluded, notes=notes)
 
 
 def _check_size(content: bytes) -> None:
