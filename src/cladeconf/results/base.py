@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 UNSAVED = {"in_json": False}
+SAVED_IF_ANY = {"in_json": "unless empty"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -79,13 +80,20 @@ class Result:
         return pd.DataFrame(list(map(dict, self.table(table))))
 
     def _saved(self) -> dict[str, Any]:
-        saved = {f.name: getattr(self, f.name) for f in fields(self) if f.metadata != UNSAVED}
+        saved = {
+            f.name: getattr(self, f.name)
+            for f in fields(self)
+            if f.metadata != UNSAVED and (f.metadata != SAVED_IF_ANY or getattr(self, f.name))
+        }
         saved["diagnostics"] = saved.pop("diagnostics")
         return {"format_version": FORMAT_VERSION, "analysis": self.analysis, **saved}
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything, as plain lists and dictionaries."""
-        return self._saved() | {t: list(map(dict, getattr(self, t))) for t in self.row_types}
+        return {
+            name: list(map(dict, content)) if name in self.row_types else content
+            for name, content in self._saved().items()
+        }
 
     def json_pieces(self) -> Iterator[str]:
         """Yield the JSON with only one row in memory at a time."""

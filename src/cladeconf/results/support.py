@@ -12,7 +12,7 @@ from cladeconf.formats.newick import format_newick
 from cladeconf.formats.trees import read_trees
 from cladeconf.measures import Use, Value, defaults
 from cladeconf.options import DEFAULT_LEVEL
-from cladeconf.results.base import UNSAVED, Result
+from cladeconf.results.base import SAVED_IF_ANY, UNSAVED, Result
 from cladeconf.results.rows import CladeRow, GroupRow, Hypothesis, Row
 
 if TYPE_CHECKING:
@@ -192,7 +192,7 @@ class SupportResult(TreeResult):
     analysis = "support"
 
     consensus: str | None
-    gene_trees: dict[str, str] = field(default_factory=dict)
+    gene_trees: dict[str, str] = field(default_factory=dict, metadata=SAVED_IF_ANY)
     details: dict[str, Any] = field(default_factory=dict)
     replicate_trees: list[str] = field(default_factory=list, metadata=UNSAVED)
 

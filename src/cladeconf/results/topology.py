@@ -8,7 +8,7 @@ from cladeconf.arrays import Floats
 from cladeconf.caveats import Caveat
 from cladeconf.errors import InputError
 from cladeconf.formats.sitelh.writing import format_site_likelihoods
-from cladeconf.results.base import UNSAVED, Result
+from cladeconf.results.base import SAVED_IF_ANY, UNSAVED, Result
 from cladeconf.results.rows import ByModelRow, ConstraintRow, GeneRow, Row, TestedCladeRow, TreeRow
 
 if TYPE_CHECKING:
@@ -54,8 +54,8 @@ class TopologyResult(Result):
     trees: list[TreeRow]
     clades: list[TestedCladeRow]
     genes: list[GeneRow]
-    constraints: list[ConstraintRow] = field(default_factory=list)
-    by_model: list[ByModelRow] = field(default_factory=list)
+    constraints: list[ConstraintRow] = field(default_factory=list, metadata=SAVED_IF_ANY)
+    by_model: list[ByModelRow] = field(default_factory=list, metadata=SAVED_IF_ANY)
     tree: str | None
     score: float
     details: dict[str, Any] = field(default_factory=dict)
