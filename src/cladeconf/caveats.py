@@ -1,4 +1,4 @@
-"""Why a value is withheld or doubtful. Code goes by the member, readers by the sentence."""
+"""Why a value or an answer is doubtful. Code goes by the member, readers by the sentence."""
 
 from enum import StrEnum
 
@@ -109,3 +109,23 @@ class Caveat(StrEnum):
     TERRACE = "terrace", _TERRACE, _CORRECTED
     TERRACE_WITH_HIGH_BP = "terrace_with_high_bp", _TERRACE, _ALL
 # fmt: on
+
+
+class Alarm(StrEnum):
+    """How the notes begin that can overturn an answer, from the gravest down."""
+
+    FEW_GENES = "Few genes decide the winner"
+    OUTLYING_GENES = "Some genes stand out against the winner"
+    UNEVEN_COVERAGE = "Uneven coverage distorts the distances"
+    SATURATED = "These sequences lie on saturated branches"
+    NEAR_NAMES = "These names nearly match"
+    AMBIGUOUS = "Many letters are ambiguous"
+    DOMINANT_ROWS = "A few rows dominate"
+    DOMINANT_COLUMNS = "A few columns dominate"
+    FEW_CONSTANT = "Hardly any sites are constant"
+    UNSURE_PAIRS = "The tree itself rests on pairs of sequences"
+    UNKNOWN_NAMES = "No gene has"
+    FAILED_REPLICATES = "The estimator raised an exception"
+    LONE_CLIMB = "No two climbs"
+    LONE_SEARCH = "Only one of"
+    FEW_UNITS = "With only"

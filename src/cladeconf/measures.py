@@ -140,16 +140,16 @@ class MeasureFields:
         Use.NONE))
     kh, kh_se, kh_status = _fields(Measure(
         "kh", "KH", "Kishino-Hasegawa test", "Kishino & Hasegawa 1989", Kind.TEST,
-        Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TREE_TABLE, rank=13, decides=True))
+        Use.TEST, Use.TEST | Use.BATCH_TEST, rank=13, decides=True))
     wkh, wkh_se, wkh_status = _fields(Measure(
         "wkh", "WKH", "weighted Kishino-Hasegawa test", "Kishino & Hasegawa 1989", Kind.TEST,
         Use.TEST, Use.TEST, rank=12, decides=True))
     sh, sh_se, sh_status = _fields(Measure(
         "sh", "SH", "Shimodaira-Hasegawa test", "Shimodaira & Hasegawa 1999", Kind.TEST,
-        Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TREE_TABLE, rank=11, decides=True))
+        Use.TEST, Use.TEST | Use.BATCH_TEST, rank=11, decides=True))
     wsh, wsh_se, wsh_status = _fields(Measure(
         "wsh", "WSH", "weighted Shimodaira-Hasegawa test", "Shimodaira & Hasegawa 1999",
-        Kind.TEST, Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TREE_TABLE, rank=10, decides=True))
+        Kind.TEST, Use.TEST, Use.TEST | Use.BATCH_TEST, rank=10, decides=True))
     ash, ash_se, ash_status = _fields(Measure(
         "ash", "ASH", "adaptive Shimodaira-Hasegawa test", "Hansen 2005; Andrews & Soares 2010",
         Kind.TEST, Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TABLES, rank=0, decides=True))
@@ -158,7 +158,7 @@ class MeasureFields:
         Kind.TEST, Use.NONE, Use.CLADE_TABLE))
     elw, elw_se, elw_status = _fields(Measure(
         "elw", "ELW", "expected likelihood weight", "Strimmer & Rambaut 2002", Kind.WEIGHT,
-        Use.TEST, Use.TEST | Use.BATCH_TEST | Use.TREE_TABLE))
+        Use.TEST, Use.TEST | Use.BATCH_TEST))
     pp, pp_se, pp_status = _fields(Measure(
         "pp", "PP", "posterior probability by BIC", "Schwarz 1978", Kind.WEIGHT,
         Use.TEST, Use.TEST))

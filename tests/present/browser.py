@@ -57,7 +57,9 @@ class Browser:
         return [event["params"] for event in self.events if event.get("method") in methods]
 
     def evaluate(self, expression):
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call(
+            "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True
+        )
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
@@ -70,6 +72,36 @@ class Browser:
         )
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def resize(self, width, height):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1}
+        self.call("Emulation.setDeviceMetricsOverride", mobile=width < 600, **size)
+
+    def emulate(self, media="screen", scheme="light"):
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.call("Emulation.setEmulatedMedia", media=media, features=features)
+
+    def type(self, selector, text):
+        self.evaluate(f"{{const e = document.querySelector('{selector}'); e.focus(); e.select()}}")
+        self.call("Input.insertText", text=text)
+
+    def press(self, key):
+        code = {"Enter": 13, "Tab": 9, "ArrowLeft": 37, "ArrowRight": 39, "ArrowDown": 40}[key]
+        event = {"key": key, "code": key, "windowsVirtualKeyCode": code}
+        self.call("Input.dispatchKeyEvent", type="keyDown", text="\r" * (key == "Enter"), **event)
+        self.call("Input.dispatchKeyEvent", type="keyUp", **event)
+
+    def download(self, selector, folder):
+        """Click a button, and return the file that it saves."""
+        allowed = {"behavior": "allowAndName", "downloadPath": str(folder), "eventsEnabled": True}
+        self.call("Browser.setDownloadBehavior", **allowed)
+        known = len(self.heard("Browser.downloadProgress"))
+        self.click(selector)
+        while True:
+            for event in self.heard("Browser.downloadProgress")[known:]:
+                if event["state"] == "completed":
+                    return folder / event["guid"]
+            self._receive()
 
     def close(self):
         with self.process:

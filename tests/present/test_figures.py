@@ -14,8 +14,8 @@ from cladeconf.measures import Value
 from cladeconf.present.figures import lettering
 from cladeconf.present.figures.canvas import export
 from cladeconf.present.figures.catalogue import figures_of
-from cladeconf.present.figures.clade_labels import percent
 from cladeconf.present.scaling import scaling_of
+from cladeconf.present.trees.clade_labels import percent
 from cladeconf.results.rows import CladeRow
 from tests.present.legibility import drawn_texts, faults
 from tests.support import nj_support, normal_sites

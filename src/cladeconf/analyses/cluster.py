@@ -20,6 +20,7 @@ from cladeconf.analyses.inputs.settings import Plan, Settings
 from cladeconf.analyses.running import Checkpoints, running
 from cladeconf.arrays import Floats
 from cladeconf.builders.clustering.dendrograms import Dendrograms, largest_scale
+from cladeconf.caveats import Alarm
 from cladeconf.data.measurements import Measurements
 from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError, name_some
@@ -173,7 +174,7 @@ def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterRe
     data, files, distance = read_table(table, excluded), checks.paths_in(table), settings.distance
     values, names = _items_of(data, name_some(files) or "table", settings)
     builder, taxa = Dendrograms(values, names, distance, settings.linkage), TaxonSet(names)
-    requested = requested_groups(settings.clade, taxa)
+    requested, group_names = requested_groups(settings.clade, taxa)
     if any(not 1 < group.bit_count() < len(taxa) for group in requested):
         raise InputError("clade: name at least two items, and leave out at least one.")
     plan, fewer = settings.plan.within_budget(builder.cost)
@@ -208,6 +209,7 @@ def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterRe
             "transform": settings.transform,
             "standardize": settings.standardize,
             **plan.describe(),
+            **group_names,
             "au_asked": settings.au_asked,
             "level": settings.level,
             "seed": runner.seed,
@@ -306,7 +308,7 @@ def _table_notes(data: Measurements, n_units: int, items: str) -> list[str]:
     notes = {
         f"These columns are set aside: {name_some(data.set_aside, 20)}.": data.set_aside,
         f"These rows are set aside: {name_some(data.rows_aside, 20)}.": data.rows_aside,
-        f"Only {n_units} {units} are resampled, so all values are rough. They mean something only "
-        f"if the {units} are a sample from many such.": n_units < FEW_UNITS,
+        f"{Alarm.FEW_UNITS} {n_units} {units} to resample, all values are rough. They mean "
+        f"something only if the {units} are a sample from many such.": n_units < FEW_UNITS,
     }
     return [note for note, applies in notes.items() if applies]

@@ -88,7 +88,7 @@ def consensus(
     if len(taxa) < 4:
         raise InputError(f"{sample.first}: a tree needs at least four taxa to have a clade.")
     rooting = Rooting.checked(outgroup, rooted_by, taxa)
-    requested = requested_groups(clade, taxa)
+    requested, group_names = requested_groups(clade, taxa)
     check_testable(requested, taxa)
 
     def tabulate(tree: Tree) -> tuple[ReportedClades, list[str]]:
@@ -124,6 +124,7 @@ def consensus(
             "measures": chosen,
             "consensus": chosen_rule,
             "given_tree": given is not None,
+            **group_names,
             "burn_in": burn_in,
             "outgroup": table.members(rooting.outgroup),
             "root": rooting.method,

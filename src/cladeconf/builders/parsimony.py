@@ -8,6 +8,7 @@ import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.builders.base import Builder, Fitted, Replicator, Request
+from cladeconf.caveats import Alarm
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.constraint import Constraint
 from cladeconf.data.forest import Forest
@@ -82,8 +83,8 @@ class ParsimonyTrees(Builder, Replicator):
             )
         if n_hits == 1:
             notes.append(
-                f"Only one of {n_searches} searches reached {found.length:,} steps, so shorter "
-                "trees may exist, and another seed may give another tree."
+                f"{Alarm.LONE_SEARCH} {n_searches} searches reached {found.length:,} steps, "
+                "so shorter trees may exist, and another seed may give another tree."
             )
         tree = self._tree(found.changes)
         return Fitted(self, tree, found.length, notes, details=self._indices(found.length))

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -40,19 +41,25 @@ def run_analysis(analysis: Callable[..., "Result"], settings: dict[str, Any]) ->
             given["checkpoint"] = check_folder(resumed)
         elif folder is not None:
             check_output_folder(folder, force=force)
-        with progress_display(sys.stderr) as progress:
+        with progress_display(sys.stderr, "reading the data") as progress:
             result = analysis(progress=progress, **given)
         forms = {"table": result.to_text, "tsv": result.to_tsv, "json": result.to_json}
         # Printed first and saved regardless, so neither a full disk nor a closed pipe loses it.
         try:
-            for note in result.notes:
-                click.echo(paragraph(f"Note: {note}") + "\n", err=True)
             _print(forms[form]().rstrip("\n"))
+            # A log gets every note, and a screen does not need the warning twice.
+            said = result.warning() if form == "table" and sys.stdout.isatty() else ""
+            for note in (note for note in result.notes if note != said):
+                click.echo("\n" + paragraph(f"Note: {note}"), err=True)
         finally:
-            if resumed:
-                deliver(result, resumed)
-            elif folder is not None:
-                result.save(folder, force=force)
+            with progress_display(sys.stderr, "writing the report"):
+                if resumed:
+                    deliver(result, resumed)
+                elif folder is not None:
+                    result.save(folder, force=force)
+        if folder is not None:
+            report = Path(folder, "report.html")
+            click.echo(f"\nThe report is {report}, beside the other files.", err=True)
     except InputError as error:
         raise Refusal(str(error)) from error
     except MemoryError as error:

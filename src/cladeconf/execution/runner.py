@@ -1,6 +1,7 @@
 """Seeded blocks of work."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from cladeconf.execution.checkpoint import KEY_BYTES, Checkpoint
 from cladeconf.execution.digests import structure_digest
 from cladeconf.execution.dispatch import Done, Threads, WorkerLost, Workers, in_order
 from cladeconf.execution.stages import Stage
+
+_log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -85,6 +88,8 @@ class Runner:
         """Do jobs that have their own keys, and need no stream, as `in_order` describes."""
         workers = self.workers or (Threads(self.threads) if self.threads > 1 else None)
         begun = False
+        if self.progress:
+            _log.debug("A stage begins.", extra={"stage": self.label + stage.value})
 
         def finish(key: bytes, done: Done) -> None:
             nonlocal begun

@@ -14,6 +14,7 @@ from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError
 from cladeconf.formats.newick import parse_newick
 from cladeconf.formats.nexus import CutShort, Statement, block_begun, read_commands, read_statements
+from cladeconf.formats.tables.delimited import numbered_from_one
 from cladeconf.formats.text import FilePath, check_readable, excerpt, located, open_text
 from cladeconf.wording import count_of
 
@@ -239,3 +240,10 @@ def _labelled_trees(statements: Iterable[Statement]) -> Iterator[tuple[Tree, str
             f"the header announces {declared} trees, but there are {count}. "
             "Correct the header, or copy the file again if it is cut short."
         )
+
+
+def own_names(trees: Sequence[Tree]) -> list[str]:
+    """Return the trees' names in their file or, if those do not tell them apart, numbers."""
+    labels = [tree.name for tree in trees]
+    distinct = all(labels) and len(set(labels)) == len(labels)
+    return labels if distinct else list(numbered_from_one(len(trees)))

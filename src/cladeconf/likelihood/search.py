@@ -12,6 +12,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
+from cladeconf.caveats import Alarm
 from cladeconf.data.consensus import compatible
 from cladeconf.data.constraint import Constraint
 from cladeconf.data.rearrangements import best_combinations
@@ -59,8 +60,8 @@ class Found:
         if self.n_hits > 1:
             return []
         return [
-            f"No two climbs of {search} ended at the best tree, so a better one may exist, and "
-            "another seed may find it."
+            f"{Alarm.LONE_CLIMB} of {search} ended at the best tree, so a better one may exist, "
+            "and another seed may find it."
         ]
 
 

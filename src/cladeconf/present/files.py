@@ -14,6 +14,7 @@ FIGURES = (
     "tree-full",
     "p-values",
     "best-trees",
+    "arrangements",
     "genes",
     "sites",
     "scaling",

@@ -1,12 +1,10 @@
 """Users' names, made fit to show in a figure or on a page."""
 
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-
-from cladeconf.errors import name_some
-from cladeconf.results.rows import TreeRow
-from cladeconf.wording import tree_called
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import groupby, pairwise, takewhile
+from operator import eq
 
 MAX_NAME = 60
 
@@ -30,37 +28,43 @@ def visible(content: str) -> str:
 
 
 def shorten(name: str, most: int = MAX_NAME) -> str:
-    """Make a name visible, and drop its middle if it is long: similar names differ at an end."""
-    return visible(name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}")
+    """Make a lone name visible, and drop its middle if it is long."""
+    return _keeping(visible(name), (), most)
 
 
 def shortened(names: Sequence[str], most: int = MAX_NAME) -> list[str]:
-    """Shorten names, but no further than leaves them distinct."""
-    while len({shorten(name, most) for name in names}) < len(set(map(visible, names))):
-        most += most // 4
-    return [shorten(name, most) for name in names]
+    """Shorten names to their ends and the places where they part, and keep them distinct."""
+    whole = list(map(visible, names))
+    if max(map(len, whole), default=0) <= most:
+        return whole
+    ordered = sorted(set(whole))
+    partings = zip(ordered, _partings(ordered), _partings(ordered[::-1])[::-1], strict=True)
+    places = {name: {*before, *after} for name, before, after in partings}
+    while True:
+        short = {name: _keeping(name, own, most) for name, own in places.items()}
+        if len(set(short.values())) == len(short):
+            return [short[name] for name in whole]
+        most += 1 + most // 4
 
 
-def tree_label(row: TreeRow, most: int = MAX_NAME) -> str:
-    """Name a tree, with any arrangement of groups in full, as each part of that matters."""
-    return f"{shorten(tree_called(row.name), most)} {visible(row.arrangement or '')}".rstrip()
+def _partings(ordered: Sequence[str]) -> list[list[int]]:
+    """Return the places at which each of some sorted names first differs from earlier ones."""
+    found: list[list[int]] = [[]]
+    for previous, name in pairwise(ordered):
+        shared = sum(takewhile(bool, map(eq, previous, name)))
+        found.append([*(place for place in found[-1] if place < shared), shared])
+    return found
 
 
-def group_name(members: Sequence[str], most: int = 4, each: int = MAX_NAME) -> str:
-    """Name a group by its first members."""
-    return name_some([*shortened(members[:most], each), *members[most:]], most)
+def _keeping(name: str, places: Iterable[int], most: int) -> str:
+    """Return a name's ends and some places in it, with as much around each as there is room for."""
+    if len(name) <= most:
+        return name
+    anchors = {0, len(name) - 1, *places}
+    distances = [min(abs(place - anchor) for anchor in anchors) for place in range(len(name))]
 
+    def within(reach: int) -> str:
+        runs = groupby(zip(name, distances, strict=True), key=lambda pair: pair[1] <= reach)
+        return "".join("".join(char for char, _ in run) if near else "…" for near, run in runs)
 
-def group_names(groups: Sequence[Sequence[str]], most: int = 4, each: int = MAX_NAME) -> list[str]:
-    """Name groups by their first members or, where those are alike, by the ones that differ."""
-    names = [group_name(members, most, each) for members in groups]
-    alike: dict[str, list[int]] = defaultdict(list)
-    for place, name in enumerate(names):
-        alike[name].append(place)
-    for places in (places for places in alike.values() if len(places) > 1):
-        uses = Counter(name for place in places for name in groups[place])
-        for place in places:
-            rarest_first = sorted(groups[place], key=uses.__getitem__)
-            n_telling = sum(uses[name] < len(places) for name in rarest_first)
-            names[place] = group_name(rarest_first, max(most, n_telling))
-    return names
+    return within(max(bisect_right(range(most), most, key=lambda r: len(within(r))) - 1, 0))

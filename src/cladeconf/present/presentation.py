@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from cladeconf.present.files import check_output_folder, write_files
-from cladeconf.present.report.notebook import notebook_view
 from cladeconf.present.text import paragraph
 from cladeconf.present.views.base import View
 from cladeconf.present.views.batch import BatchView
@@ -36,10 +35,13 @@ class Presentation:
         self.result, self.view = result, VIEWS[result.analysis](result)
 
     def with_notes(self) -> str:
-        notes = (paragraph(f"Note: {note}") for note in self.result.notes)
+        others = (note for note in self.result.notes if note != self.view.warning())
+        notes = (paragraph(f"Note: {note}") for note in others)
         return "\n\n".join([self.view.text(), *notes])
 
     def notebook(self) -> str:
+        from cladeconf.present.report.notebook import notebook_view
+
         return notebook_view(self.view)
 
     def draw(self, name: str, *arguments: Any) -> "Figure":

@@ -1,15 +1,16 @@
 """The one description of a table, from which the terminal and the report both print it."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from cladeconf.measures import MEASURES, Kind
 from cladeconf.present.values import format_p, format_se
-from cladeconf.results.rows import Row
+from cladeconf.results.rows import Hypothesis, Row
 
-MAX_TERMINAL_ROWS = 50
+MAX_TERMINAL_ROWS, MAX_REPORT_ROWS = 50, 10_000
 FEW_MEASURES = 2
+IN_REPORT = "the report and the JSON"
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,8 @@ class Column:
     ----------
     number
         What the report sorts by. A column without it is text, and is aligned to the left.
-    brief, report_heading
-        The forms for the report, whose rows can be sorted, and open to show the rest.
+    report_heading
+        The form for the report, whose rows can be sorted.
     is_main
         Whether the terminal has room for it.
     measure
@@ -31,7 +32,6 @@ class Column:
     heading: str
     cell: Callable[[Any], str]
     number: Callable[[Any], float | None] | None = None
-    brief: Callable[[Any], str] | None = None
     report_heading: str | None = None
     meaning: str | None = None
     is_main: bool = True
@@ -50,6 +50,10 @@ class Table:
         The most that it does print. The ``rest`` is where the others are.
     before, after
         Lines that it prints around the table.
+    has_arrangements
+        Whether the names of the rows end in trees of groups, of which no part may be dropped.
+    n_in_all
+        How many rows there are, if these are only the first.
     """
 
     name: str
@@ -61,6 +65,18 @@ class Table:
     rest: str = "--format tsv or json"
     before: str = ""
     after: str = ""
+    has_arrangements: bool = False
+    n_in_all: int = 0
+
+
+def note_marks(rows: Iterable[Row], numbers: dict[str, int]) -> list[str]:
+    """Return the numbers of each row's remarks. A remark that is new to ``numbers`` joins them."""
+    return [
+        ",".join(str(numbers.setdefault(remark, len(numbers) + 1)) for remark in row.remarks)
+        if isinstance(row, Hypothesis)
+        else ""
+        for row in rows
+    ]
 
 
 def numeric(
@@ -95,8 +111,9 @@ def measure_columns(
             "se",
             lambda row: format_se(row.value(name)),
             lambda row: row.value(name).se,
+            report_heading=f"{measure.heading} se",
             meaning=f"Monte Carlo error of {measure.heading}",
-            is_main=main is None or name != "ash",
+            is_main=main is None,
             measure=name,
         )
         return [value, error]

@@ -2,14 +2,14 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cladeconf.present.tables import Table
+from cladeconf.present.names import shortened, visible
+from cladeconf.present.tables import Table, note_marks
+from cladeconf.present.trees.labels import fitted_arrangements
 from cladeconf.present.values import sentence
-from cladeconf.results.rows import Hypothesis
 
 WIDTH = 100
-MAX_LABEL_LINES = 4
 MIN_LABEL_WIDTH = 30
 
 
@@ -48,22 +48,27 @@ def _format_table(table: Table, numbers: dict[str, int]) -> str:
         for column in table.columns
         if column.is_main
     )
-    marks = [
-        ",".join(str(numbers.setdefault(remark, len(numbers) + 1)) for remark in row.remarks)
-        for row in rows
-        if isinstance(row, Hypothesis)
-    ]
+    marks = note_marks(rows, numbers)
     if any(marks):
         columns.append(_Cells("note", marks, "<"))
-    lines = [paragraph(table.before), _in_panels(label, columns)]
+    panels = _in_panels(columns, WIDTH - min(label.width, MIN_LABEL_WIDTH))
+    room = WIDTH - max(sum(column.width + 1 for column in panel) for panel in panels)
+    names, abbreviated = list(map(visible, label.cells)), ""
+    if table.has_arrangements:
+        names, meanings = fitted_arrangements(names, room)
+        abbreviated = "; ".join(f"{brief}: {name}" for brief, name in meanings.items())
+    label = replace(label, cells=shortened(names, room))
+    printed = "\n\n".join(_format_panel([label, *panel]) for panel in panels)
+    lines = [paragraph(table.before), printed]
     if n_rows > len(rows):
         lines.append(f"... and {n_rows - len(rows):,} more, in {table.rest}.")
-    return "\n".join(filter(None, [*lines, table.after]))
+    return "\n".join(
+        filter(None, [*lines, paragraph(abbreviated and f"({abbreviated})"), table.after])
+    )
 
 
-def _in_panels(label: _Cells, columns: Sequence[_Cells]) -> str:
-    """Lay out columns after a label, which is wrapped, in several panels if one is too narrow."""
-    room = WIDTH - min(label.width, MIN_LABEL_WIDTH)
+def _in_panels(columns: Sequence[_Cells], room: int) -> list[list[_Cells]]:
+    """Divide the columns, if more measures were asked for than there is room for."""
     panels: list[list[_Cells]] = [[]]
     for column in columns:
         if sum(other.width + 1 for other in [*panels[-1], column]) > room:
@@ -71,24 +76,14 @@ def _in_panels(label: _Cells, columns: Sequence[_Cells]) -> str:
         panels[-1].append(column)
     if len(panels) > 1 and len(panels[-1]) == 1:
         panels[-1].insert(0, panels[-2].pop())
-    return "\n\n".join(_format_panel(label, panel) for panel in panels)
+    return panels
 
 
-def _format_panel(label: _Cells, columns: Sequence[_Cells]) -> str:
-    spare = WIDTH - sum(column.width + 1 for column in columns)
-    gap = " "
-    if spare - len(columns) >= min(label.width, MIN_LABEL_WIDTH):
-        gap, spare = "  ", spare - len(columns)
-    width = min(label.width, spare)
-    lines = []
-    for row, name in enumerate([label.heading, *label.cells]):
-        first, *rest = textwrap.wrap(
-            name,
-            width,
-            subsequent_indent="  " if width > 10 else "",
-            max_lines=MAX_LABEL_LINES,
-            placeholder=" ..."[: width - 1],
-        ) or [""]
-        cells = [f"{c.cells[row - 1] if row else c.heading:{c.align}{c.width}}" for c in columns]
-        lines += [gap.join([first.ljust(width), *cells]).rstrip(), *rest]
-    return "\n".join(lines)
+def _format_panel(columns: Sequence[_Cells]) -> str:
+    widths = [column.width for column in columns]
+    gap = "  " if sum(widths) + 2 * (len(columns) - 1) <= WIDTH else " "
+    padded = (
+        [f"{cell:{column.align}{width}}" for cell in [column.heading, *column.cells]]
+        for column, width in zip(columns, widths, strict=True)
+    )
+    return "\n".join(gap.join(cells).rstrip() for cells in zip(*padded, strict=True))

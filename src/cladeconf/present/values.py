@@ -2,7 +2,7 @@
 
 import math
 
-from cladeconf.measures import Value
+from cladeconf.measures import MEASURES, Value, heading
 
 
 def format_p(value: Value) -> str:
@@ -12,7 +12,7 @@ def format_p(value: Value) -> str:
         return "-"
     if se is None and status == "estimate":  # An exact share.
         return f"{p:.3f}"
-    if status == "lower" or p > 0.9995:
+    if status == "lower" or (p > 0.9995 and status != "upper"):
         return f">{min(math.floor(p * 1000), 999) / 1000:.3f}"
     digits = 4 if p < 0.01 else 3
     if status == "upper" or p < 0.0001:
@@ -30,3 +30,8 @@ def format_se(value: Value) -> str:
 def sentence(remark: str) -> str:
     """Return a row's remark as a sentence."""
     return f"{remark[0].upper()}{remark[1:]}."
+
+
+def meanings(measures: list[str]) -> str:
+    """Return the sentence that spells measures out."""
+    return "; ".join(f"{heading(name)}: {MEASURES[name].meaning}" for name in measures) + "."

@@ -124,8 +124,12 @@ class Result:
         """Return the sentences that sum the result up."""
         return self._shown.view.reading()
 
+    def warning(self) -> str:
+        """Return the note that matters most, or "" if none could overturn the answer."""
+        return self._shown.view.warning()
+
     def to_text(self) -> str:
-        """Return the tables and their plain reading, as the command prints them."""
+        """Return the answer and its tables, as the command prints them."""
         return self._shown.view.text()
 
     def to_tsv(self) -> str:

@@ -12,7 +12,7 @@ from cladeconf.analyses.batch import hypotheses
 from cladeconf.analyses.batch.listing import Gene, Job
 from cladeconf.analyses.clades.supporting import SupportSettings, run_support
 from cladeconf.analyses.inputs.groups import Clade
-from cladeconf.analyses.inputs.trees import check_tree_count, own_names, read_one_tree
+from cladeconf.analyses.inputs.trees import check_tree_count, read_one_tree
 from cladeconf.analyses.test.from_likelihoods import is_alignment
 from cladeconf.analyses.test.run import run_test
 from cladeconf.analyses.test.settings import TopologySettings
@@ -26,7 +26,7 @@ from cladeconf.errors import InputError
 from cladeconf.execution.runner import Runner
 from cladeconf.formats.alignments import read_alignment
 from cladeconf.formats.newick import PLAIN_WORD, format_newick, quote
-from cladeconf.formats.trees import read_trees
+from cladeconf.formats.trees import own_names, read_trees
 from cladeconf.measures import deciding_measure, with_support
 from cladeconf.results.base import Result
 from cladeconf.results.rows import ConstraintRow, Hypothesis, TreeRow

@@ -19,11 +19,12 @@ from cladeconf.analyses.clades.supporting import SupportSettings
 from cladeconf.analyses.inputs import checks
 from cladeconf.analyses.inputs.exclusions import listed_names, named_among
 from cladeconf.analyses.inputs.settings import DataSettings, Plan
-from cladeconf.analyses.inputs.trees import check_tree_count, own_names, read_one_tree
+from cladeconf.analyses.inputs.trees import check_tree_count, read_one_tree
 from cladeconf.analyses.running import Checkpoints, running
 from cladeconf.analyses.support import checked_method
 from cladeconf.analyses.test.settings import TopologySettings
 from cladeconf.builders.registry import MethodName
+from cladeconf.caveats import Alarm
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
 from cladeconf.execution.checkpoint import FILE_NAME, Checkpoint, Folder
@@ -34,7 +35,7 @@ from cladeconf.execution.runner import Progress, Runner
 from cladeconf.execution.stages import Stage
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.substitution import matrix_file
-from cladeconf.formats.trees import read_trees
+from cladeconf.formats.trees import own_names, read_trees
 from cladeconf.measures import Use, defaults
 from cladeconf.present.files import RESULT_FILES
 from cladeconf.results.batch import BatchResult
@@ -213,7 +214,7 @@ def batch(
         table = _gather(study, genes, runner)
     rows, summary = table.finish()
     if unseen := [name for name in study.names if name not in table.seen]:
-        notes.append(f"No gene has {name_some(unseen, 20)}. Check the spelling.")
+        notes.append(f"{Alarm.UNKNOWN_NAMES} {name_some(unseen, 20)}. Check the spelling.")
     if any(gene.trees for gene in genes):
         notes.append("Genes have their own trees. Those of one name count as one hypothesis.")
     notes += of_trees + table.errors

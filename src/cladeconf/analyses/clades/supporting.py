@@ -110,7 +110,7 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
     )
     taxa = TaxonSet(builder.leaves, data.taxa.left_out)
     rooting = Rooting.checked(settings.outgroup, settings.root, taxa)
-    requested = requested_groups(settings.clade, taxa)
+    requested, group_names = requested_groups(settings.clade, taxa)
     check_testable(requested, taxa)
     wanted = [*map(taxa.split, requested), *(taxa.splits(given) if given else ())]
     _check_allowed(constraint, wanted)
@@ -165,6 +165,7 @@ def run_support(source: Any, settings: SupportSettings, runner: Runner) -> Suppo
             **({"bootstrap": settings.bootstrap} if settings.bootstrap and plan.resamples else {}),
             **({"constraint": format_newick(constraint.tree)} if constraint else {}),
             **plan.describe(),
+            **group_names,
             "au_asked": settings.au_asked,
             "resample": settings.resample,
             "outgroup": clades.members(rooting.outgroup),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
+from cladeconf.caveats import Alarm
 from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError, name_some
 from cladeconf.measures import Use, defaults, offered
@@ -112,5 +113,5 @@ def scheme_notes(scheme: Scheme) -> list[str]:
             "would understate the variance. Resample sites or genes, or give longer genes."
         )
     if scheme.n_units < FEW_UNITS:
-        return [f"With only {scheme.n_units} {unit}s to resample, all values are rough."]
+        return [f"{Alarm.FEW_UNITS} {scheme.n_units} {unit}s to resample, all values are rough."]
     return []

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.caveats import Alarm
 from cladeconf.data.measurements import Measurements
 from cladeconf.errors import InputError, name_some
 
@@ -39,8 +40,9 @@ def dominance_notes(values: Floats, names: Sequence[str], noun: str, distance: o
     if not len(enough := np.flatnonzero(held > squares.sum() / 2)):
         return []
     count = enough[0] + 1
+    alarm = Alarm.DOMINANT_ROWS if noun == "row" else Alarm.DOMINANT_COLUMNS
     return [
-        f"A few {noun}s dominate: {held[count - 1] / squares.sum():.0%} of the variance between "
+        f"{alarm}: {held[count - 1] / squares.sum():.0%} of the variance between "
         f"the items is in {count} of the {len(values):,} "
         f"({name_some(names[unit] for unit in largest[:count])}). If these are counts or "
         f"abundances, --transform log lets the other {noun}s count too."

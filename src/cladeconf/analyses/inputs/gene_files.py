@@ -11,6 +11,7 @@ import numpy as np
 
 from cladeconf.analyses.inputs.checks import paths_in
 from cladeconf.analyses.inputs.spellings import near_misses, same_taxa
+from cladeconf.caveats import Alarm
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.concatenation import concatenate
 from cladeconf.data.genes import Genes
@@ -121,7 +122,7 @@ def join_genes(files: GeneFiles, data_type: str | None) -> Joined:
         notes.append(f"These spellings were taken for one taxon each: {_pairs(merged)}.")
     if near := near_misses([gene.taxa for gene in genes]):
         notes.append(
-            f"These names nearly match and are never in one gene, but count as two taxa each: "
+            f"{Alarm.NEAR_NAMES} and are never in one gene, but count as two taxa each: "
             f"{_pairs(near)}. Spell them alike if they are one."
         )
     of_site = np.repeat(np.arange(len(genes)), [gene.n_sites for gene in genes])

@@ -51,10 +51,18 @@ def typed_clades(clade: Any, taxa: TaxonSet) -> list[Clade]:
     return clades
 
 
-def requested_groups(clade: Any, taxa: TaxonSet) -> list[int]:
-    """Return the distinct groups that ``--clade`` names."""
-    clades = typed_clades(clade, taxa)
-    return list(dict.fromkeys(checks.taxon_group(c.where, c.members, taxa) for c in clades))
+def requested_groups(clade: Any, taxa: TaxonSet) -> tuple[list[int], dict[str, Any]]:
+    """Return the distinct groups that ``--clade`` gives, and the setting that keeps their names."""
+    listed = [
+        (c.name, checks.taxon_group(c.where, c.members, taxa)) for c in typed_clades(clade, taxa)
+    ]
+    groups = list(dict.fromkeys(group for _, group in listed))
+    return groups, recorded_groups({name: group for name, group in listed if name}, taxa)
+
+
+def recorded_groups(named: Mapping[str, int], taxa: TaxonSet) -> dict[str, Any]:
+    """Return the setting by which a result's clades are called after the user's groups."""
+    return {"groups": {name: taxa.members(own) for name, own in named.items()}} if named else {}
 
 
 def check_testable(groups: Sequence[int], taxa: TaxonSet) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cladeconf.arrays import Ints
+from cladeconf.caveats import Alarm
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
@@ -26,7 +27,7 @@ def saturation_notes(alignment: Alignment, tree: Tree, sites_per_length: float) 
     if not found:
         return []
     return [
-        f"These sequences lie on saturated branches: {name_some(sorted(found), 20)}. They are too "
+        f"{Alarm.SATURATED}: {name_some(sorted(found), 20)}. They are too "
         "unlike the rest to be placed, and can distort the model and the other clades. Check that "
         "they are homologous, on the same strand and aligned, or remove them."
     ]

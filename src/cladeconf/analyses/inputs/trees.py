@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +13,7 @@ from cladeconf.data.constraint import Constraint
 from cladeconf.data.splits import TaxonSet
 from cladeconf.data.tree import Tree
 from cladeconf.errors import InputError, name_some
-from cladeconf.formats.tables.delimited import numbered_from_one
-from cladeconf.formats.trees import is_tree_file, read_trees
+from cladeconf.formats.trees import is_tree_file, own_names, read_trees
 from cladeconf.wording import tree_called
 
 
@@ -93,10 +91,3 @@ def check_tree_count(count: int, where: str) -> None:
             f"{where}: {count:,} trees are more than the limit of "
             f"{options.MAX_CANDIDATE_TREES:,}. Leave out those far behind the best."
         )
-
-
-def own_names(trees: Sequence[Tree]) -> list[str]:
-    """Return the trees' names in their file or, if those do not tell them apart, numbers."""
-    labels = [tree.name for tree in trees]
-    distinct = all(labels) and len(set(labels)) == len(labels)
-    return labels if distinct else list(numbered_from_one(len(trees)))

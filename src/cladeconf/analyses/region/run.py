@@ -14,7 +14,7 @@ from cladeconf.analyses.region.outline import outline
 from cladeconf.analyses.region.problems import Estimator, Labels, NormalProblem, YesOrNo, as_label
 from cladeconf.analyses.running import running
 from cladeconf.arrays import Floats, covariance_factor, finite_array
-from cladeconf.caveats import Caveat
+from cladeconf.caveats import Alarm, Caveat
 from cladeconf.confidence.estimates import Estimates
 from cladeconf.confidence.projected import chi_square_test
 from cladeconf.confidence.scaling_law import Law
@@ -280,7 +280,7 @@ def _test_estimator(estimator: Estimator, sampler: Sampler, plan: Plan, runner: 
     notes = []
     if failed := bootstrap.events[FAILED]:
         notes.append(
-            f"The estimator raised an exception or returned NaN in {failed:,} of "
+            f"{Alarm.FAILED_REPLICATES} or returned NaN in {failed:,} of "
             f"{bootstrap.n_drawn:,} replicates, {plan.size - bootstrap.plain.size:,} of them "
             "at scale 1. They are left out, as is any scale at which over a tenth failed."
         )

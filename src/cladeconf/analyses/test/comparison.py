@@ -140,7 +140,7 @@ def decide(comparison: Comparison, settings: TopologySettings, runner: Runner) -
         for name, best in zip(comparison.constraints, trees, strict=False)
     ]
     ranked = whole.candidates.best_members
-    gene_rows, notes = _genes(comparison, whole.candidates)
+    gene_rows, notes = _genes(comparison, whole.candidates, settings.resample)
     notes += comparison.notes + whole.notes + ([DAU_IS_SLOW] if is_slow and not separately else [])
     sites = site_leads(likelihoods.values, ranked, likelihoods.in_site_order)
     return TopologyResult(
@@ -219,7 +219,9 @@ def _with_splits_of(whole: _Tested, others: list[_Tested]) -> _Tested:
     return whole._replace(splits=splits, diagnostics=diagnostics)
 
 
-def _genes(comparison: Comparison, candidates: Candidates) -> tuple[list[GeneRow], list[str]]:
+def _genes(
+    comparison: Comparison, candidates: Candidates, resample: str
+) -> tuple[list[GeneRow], list[str]]:
     """Return the table of genes, and notes on the runner-up or on each named clade's rival."""
     if (parts := comparison.genes) is None:
         return [], []
@@ -235,5 +237,6 @@ def _genes(comparison: Comparison, candidates: Candidates) -> tuple[list[GeneRow
             names[best],
             names[rival],
             comparison.input.get("excluded_genes", ()),
+            resample,
         )
     return genes.gene_rows(parts, values, best, names), notes

@@ -11,7 +11,7 @@ import numpy as np
 from cladeconf.analyses.inputs import checks, groups
 from cladeconf.analyses.inputs.saturation import saturation_notes
 from cladeconf.analyses.inputs.sequences import Sequences
-from cladeconf.analyses.inputs.trees import check_tree_count, on_taxa, own_names, read_constraints
+from cladeconf.analyses.inputs.trees import check_tree_count, on_taxa, read_constraints
 from cladeconf.analyses.test.comparison import Comparison
 from cladeconf.analyses.test.settings import TopologySettings
 from cladeconf.data import arrangements
@@ -24,7 +24,7 @@ from cladeconf.execution.runner import Runner
 from cladeconf.formats.groups import format_arrangement
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.tables.delimited import numbered_from_one
-from cladeconf.formats.trees import is_tree_file, read_trees
+from cladeconf.formats.trees import is_tree_file, own_names, read_trees
 from cladeconf.likelihood import rivals
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.choice.choosing import Chooser
@@ -88,11 +88,14 @@ def computed_comparison(
                 _resolved, [*named], [frozenset()] * len(named), dict(enumerate(named.values()))
             )
     elif settings.clade is not None:
-        asked = groups.requested_groups(settings.clade, taxa)
+        asked, group_names = groups.requested_groups(settings.clade, taxa)
+        recorded |= group_names
         groups.check_testable(asked or [0], taxa)
         find = partial(_of_clades, asked, sequences.scheme)
     else:
-        find = partial(_of_groups, groups.named_groups(settings.groups, taxa))
+        arranged = groups.named_groups(settings.groups, taxa)
+        recorded |= groups.recorded_groups(arranged, taxa)
+        find = partial(_of_groups, arranged)
     choice = chooser.run(runner)
     data, found = choice.data, find(choice.data, runner)
     runner = for_fits(data, runner, BYTES_PER_VALUE * len(found.topologies) * alignment.n_sites)

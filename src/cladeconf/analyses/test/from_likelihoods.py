@@ -12,7 +12,7 @@ import numpy as np
 from cladeconf.analyses.inputs.checks import paths_in
 from cladeconf.analyses.inputs.exclusions import genes_in_use
 from cladeconf.analyses.inputs.site_order import as_aligned
-from cladeconf.analyses.inputs.trees import check_tree_count, own_names
+from cladeconf.analyses.inputs.trees import check_tree_count
 from cladeconf.analyses.test.comparison import Comparison
 from cladeconf.analyses.test.settings import TopologySettings
 from cladeconf.data.alignment import Alignment
@@ -22,7 +22,7 @@ from cladeconf.errors import InputError, name_some
 from cladeconf.formats.alignments import looks_like_alignment
 from cladeconf.formats.partitions import read_partitions
 from cladeconf.formats.sitelh import read_site_likelihoods, site_likelihoods_from_object
-from cladeconf.formats.trees import is_tree_file, read_trees
+from cladeconf.formats.trees import is_tree_file, own_names, read_trees
 
 
 def is_alignment(source: Any, *, expected: bool) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cladeconf.arrays import Floats, Ints
+from cladeconf.caveats import MIN_SAMPLE_SIZE, Alarm
 from cladeconf.data.genes import Genes
 from cladeconf.errors import name_some
 from cladeconf.results.rows import GeneRow
@@ -28,7 +29,12 @@ def gene_rows(genes: Genes, values: Floats, best: int, trees: Sequence[str]) -> 
 
 
 def deciding_genes(
-    genes: Genes, site_leads: Floats, winner: str, rival: str, excluded: Sequence[str] = ()
+    genes: Genes,
+    site_leads: Floats,
+    winner: str,
+    rival: str,
+    excluded: Sequence[str] = (),
+    resample: str = "sites",
 ) -> list[str]:
     """Return notes on the genes that stand out against the winner, or to which it owes its lead.
 
@@ -46,13 +52,17 @@ def deciding_genes(
 
     def advice(some: Sequence[int]) -> str:
         names = shlex.quote(",".join([*excluded, *(genes.names[gene] for gene in some)]))
-        return f"Check their alignments. To test without them, give --exclude-genes {names}"
+        could_resample = resample in ("sites", "within-genes") and len(lead) >= MIN_SAMPLE_SIZE
+        check = "Check their alignments" + ", and compare with --resample genes" * could_resample
+        return (
+            f"{check}. To test without them{' too' * bool(excluded)}, give --exclude-genes {names}"
+        )
 
     notes, ranked = [], np.argsort(lead, kind="stable").tolist()
     opposed = (excess < -STANDS_OUT * spread) & (lead < -TAKES_SIDES * spread)
     if against := [gene for gene in ranked if opposed[gene]]:
         notes.append(
-            f"Some genes stand out against the winner: {listed(against)} strongly prefer {rival}. "
+            f"{Alarm.OUTLYING_GENES}: {listed(against)} strongly prefer {rival}. "
             f"Without them {winner} would lead it by {net - lead[against].sum():+.1f}, not by "
             f"{net:+.1f}. {advice(against)}"
         )
@@ -60,7 +70,7 @@ def deciding_genes(
     # Where outliers have cancelled the lead, any ordinary gene would seem to decide it.
     if deciding and (not against or np.all((excess > STANDS_OUT * spread)[deciding])):
         notes.append(
-            f"Few genes decide the winner: {listed(deciding)} give {lead[deciding].sum():+.1f} of "
+            f"{Alarm.FEW_GENES}: {listed(deciding)} give {lead[deciding].sum():+.1f} of "
             f"the net {net:+.1f} by which {winner} leads {rival}, which the others together "
             f"prefer. {advice(deciding)}"
         )

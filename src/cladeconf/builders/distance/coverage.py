@@ -7,6 +7,7 @@ lacks other genes, a pair looks close or far by which genes it happens to share.
 import numpy as np
 
 from cladeconf.arrays import Floats
+from cladeconf.caveats import Alarm
 from cladeconf.data.alignment import Alignment
 
 # Said of the pairs at these quantiles, so that a few fragments raise no alarm.
@@ -24,10 +25,10 @@ def coverage_notes(alignment: Alignment) -> list[str]:
     if (ratio := rate_ratio(alignment)) < UNLIKE_RATES:
         return []
     return [
-        "Uneven coverage distorts the distances: the sequences lack different parts of the "
+        f"{Alarm.UNEVEN_COVERAGE}: the sequences lack different parts of the "
         f"alignment, and the sites that some pairs share change at least {ratio:.1f} times as fast "
         "as those that others share. A wrong clade can then have full support. Use --method ml, "
-        "which compares all sequences at each site, with --partitions if the genes are known."
+        "which compares all sequences at each site."
     ]
 
 

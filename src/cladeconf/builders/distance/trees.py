@@ -12,6 +12,7 @@ from cladeconf.builders.distance import distances
 from cladeconf.builders.distance.coverage import coverage_notes
 from cladeconf.builders.distance.distances import PairDistances
 from cladeconf.builders.distance.models import DEFAULT_SHAPE, DistanceModel
+from cladeconf.caveats import Alarm
 from cladeconf.data.alignment import Alignment
 from cladeconf.data.forest import Forest
 from cladeconf.errors import name_some
@@ -78,7 +79,7 @@ class DistanceTrees(Builder, Replicator):
             ]
             if named:
                 notes.append(
-                    f"The tree itself rests on pairs of sequences that are {kind}, which {rule}: "
+                    f"{Alarm.UNSURE_PAIRS} that are {kind}, which {rule}: "
                     f"{name_some(named, 10)}. Their place in the tree is unsure."
                 )
         return notes
@@ -97,8 +98,8 @@ def builder(request: Request) -> Builder:
     )
     if n_ambiguous > MOST_AMBIGUOUS * (n_ambiguous + n_plain):
         notes.append(
-            f"{n_ambiguous / (n_ambiguous + n_plain):.0%} of the letters are ambiguous, as R and Y "
-            "are. Distances drop such letters, so this tree rests on the others alone, and may be "
+            f"{Alarm.AMBIGUOUS}, as R and Y are: {n_ambiguous / (n_ambiguous + n_plain):.0%} of "
+            "them. Distances drop such letters, so this tree rests on the others alone, and may be "
             "a star for that reason. --method ml and parsimony use them."
         )
     if model.shape and "{" not in str(request.model):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cladeconf.caveats import Alarm
 from cladeconf.data.substitution import Substitution
 from cladeconf.errors import InputError, name_some
 from cladeconf.execution.runner import Mapper, Runner
@@ -77,7 +78,7 @@ class Chooser:
         )
         if listed := name_some(f"{p.n_constant:,} in {p.name or 'all'}" for p in unsure):
             self.notes.append(
-                f"Hardly any sites are constant ({listed}), even counting those that vary only by "
+                f"{Alarm.FEW_CONSTANT} ({listed}), even counting those that vary only by "
                 "gaps or ambiguities. If only variable sites were recorded, remove these few: they "
                 "rule out +ASC, without which the branches come out too long."
             )

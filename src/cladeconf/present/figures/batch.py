@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cladeconf.present.figures import canvas
-from cladeconf.present.names import shortened
+from cladeconf.present.trees.labels import hypothesis_labels
 from cladeconf.results.batch import BatchResult
 
 MAX_ROWS = 30
@@ -21,9 +21,8 @@ def plot_summary(result: BatchResult, ax: Axes | None) -> Figure:
     """Draw a pair of bars for each of the hypotheses that most genes prefer."""
     summary = result.summary
     rows = sorted(summary, key=lambda row: -row.preferred)[:MAX_ROWS]
-    ax = canvas.rows_panel(
-        ax, shortened([row.hypothesis for row in rows], canvas.MAX_ROW_LABEL) or [""]
-    )
+    labels = hypothesis_labels(result)
+    ax = canvas.rows_panel(ax, [labels[row.hypothesis] for row in rows] or [""])
     shown = [field for field in BARS if rows and field in rows[0]]
     for number, field in enumerate(shown):
         places = [place + 0.4 * number - 0.2 * (len(shown) - 1) for place in range(len(rows))]

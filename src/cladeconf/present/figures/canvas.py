@@ -5,17 +5,14 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cladeconf.errors import InputError
-from cladeconf.present.figures.lettering import plain, restore_characters
-
-if TYPE_CHECKING:
-    from cladeconf.present.figures.tree import DrawnTree
+from cladeconf.present.figures.lettering import plain, restore_characters, width_of
 
 # Okabe and Ito's colours. Shape, weight or dashes always say the same, for greyscale.
 BLUE, ORANGE, GREEN, RED, PINK, SKY = (
@@ -55,15 +52,7 @@ UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None},
 
 
 class Plot(Figure):
-    """A figure that shows itself in a notebook without pyplot, and saves editable text.
-
-    Attributes
-    ----------
-    trees
-        The trees on it, which know where their clades are.
-    """
-
-    trees: Sequence["DrawnTree"] = ()
+    """A figure that shows itself in a notebook without pyplot, and saves editable text."""
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with matplotlib.rc_context(EXPORT):
@@ -159,8 +148,8 @@ def dress(ax: Axes, xlabel: str = "", ylabel: str = "", title: str = "") -> None
 
 def rows_panel(ax: Axes | None, names: Sequence[str]) -> Axes:
     """Return axes across the page, for a bar beside each name."""
-    left = 2 * MARGIN + max(map(len, names)) * SMALL * 0.8
-    width, height = PAGE_WIDTH - left - 20, ROW_POINTS * max(len(names), 2)
+    left = 2 * MARGIN + max(width_of(name, SMALL) for name in names)
+    width, height = max(PAGE_WIDTH - left - 20, PAGE_WIDTH / 3), ROW_POINTS * max(len(names), 2)
     (ax,) = panels(ax, [width], [height], left=left, right=20, top=24, bottom=30)
     name_rows(ax, names)
     return ax

@@ -11,10 +11,11 @@ from cladeconf.present.figures.batch import plot_summary
 from cladeconf.present.figures.leads import has_rivals, plot_genes, plot_sites
 from cladeconf.present.figures.models import plot_models
 from cladeconf.present.figures.p_values import plot_p_values
-from cladeconf.present.figures.rivals import plot_rivals
+from cladeconf.present.figures.rivals import plot_arrangements, plot_rivals
 from cladeconf.present.figures.scaling import plot_scaling
-from cladeconf.present.figures.supports import MAX_TIPS, plot_supports
+from cladeconf.present.figures.supports import plot_supports
 from cladeconf.present.scaling import closest_call
+from cladeconf.present.trees.diagram import MAX_TIPS
 from cladeconf.results.base import Result
 from cladeconf.results.batch import BatchResult
 from cladeconf.results.models import ModelsResult
@@ -26,11 +27,10 @@ MAX_FULL_TIPS = 2000
 
 
 class Entry(NamedTuple):
-    """What draws a figure, its title, and the tables of the report that it stands above."""
+    """What draws a figure, and its title."""
 
     draw: Callable[..., Figure]
     title: str
-    tables: tuple[str, ...] = ()
 
 
 def _of_region(name: str) -> Callable[..., Figure]:
@@ -44,16 +44,17 @@ def _of_region(name: str) -> Callable[..., Figure]:
 
 
 FIGURES = {
-    "p-values": Entry(plot_p_values, "P-values", ("constraints", "trees", "clades", "hypotheses")),
-    "tree": Entry(plot_supports, "The tree", ("clades",)),
-    "best-trees": Entry(plot_rivals, "The best trees", ("clades",)),
-    "genes": Entry(plot_genes, "The genes' leads", ("genes",)),
+    "p-values": Entry(plot_p_values, "P-values"),
+    "tree": Entry(plot_supports, "The tree"),
+    "best-trees": Entry(plot_rivals, "The best trees"),
+    "arrangements": Entry(plot_arrangements, "The arrangements of the groups"),
+    "genes": Entry(plot_genes, "The genes' leads"),
     "sites": Entry(plot_sites, "The sites' leads"),
     "region": Entry(_of_region("plot_region"), "The region"),
     "rejection": Entry(_of_region("plot_rejection"), "Rejection along the boundary"),
     "scaling": Entry(plot_scaling, "The scaling law of the closest call"),
-    "summary": Entry(plot_summary, "Genes for each hypothesis", ("summary",)),
-    "models": Entry(plot_models, "The models", ("models", "parts")),
+    "summary": Entry(plot_summary, "Genes for each hypothesis"),
+    "models": Entry(plot_models, "The models"),
 }
 
 
@@ -67,7 +68,12 @@ def figures_of(result: Result) -> Iterator[tuple[str, Figure]]:
         yield "models", result.plot()
     else:
         yield "summary" if isinstance(result, BatchResult) else "p-values", result.plot()
+    settings = result.settings
+    if isinstance(result, BatchResult) and "groups" in settings and result.summary:
+        yield "arrangements", plot_arrangements(result)
     if isinstance(result, TopologyResult):
+        if "groups" in settings and settings["candidates"] == "groups":
+            yield "arrangements", plot_arrangements(result)
         if result.tree:
             yield "best-trees", result.plot_trees()
         if has_rivals(result):

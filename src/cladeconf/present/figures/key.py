@@ -10,7 +10,6 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
-from cladeconf.measures import MEASURES, heading
 from cladeconf.present.figures.canvas import GREY, SMALL, Plot, figure_of, size_of
 from cladeconf.present.figures.lettering import plain, width_of, wrap, write
 
@@ -91,8 +90,3 @@ def symbol(**style: object) -> Line2D:
     line = Line2D([], [])
     line.update(style)
     return line
-
-
-def meanings(measures: list[str]) -> str:
-    """Return the sentence that spells measures out."""
-    return "; ".join(f"{heading(name)}: {MEASURES[name].meaning}" for name in measures) + "."

@@ -13,7 +13,7 @@ from cladeconf.present.figures import canvas
 from cladeconf.present.figures.canvas import BLUE, GREY, ORANGE, SMALL
 from cladeconf.present.figures.key import Key, symbol
 from cladeconf.present.figures.lettering import width_of
-from cladeconf.present.names import shorten
+from cladeconf.present.names import shortened
 from cladeconf.results.topology import TopologyResult
 from cladeconf.wording import tree_called
 
@@ -32,10 +32,8 @@ def _names(result: TopologyResult) -> tuple[str, dict[int, str]]:
     if not has_rivals(result):
         raise InputError("This result has no differences between trees to draw.")
     sites = result.diagnostics["sites"]
-    best, *rivals = (
-        shorten(tree_called(result.trees[tree].name), 24)
-        for tree in (sites["best"], *sites["rivals"])
-    )
+    places = sites["best"], *sites["rivals"]
+    best, *rivals = shortened([tree_called(result.trees[tree].name) for tree in places], 24)
     return best, dict(zip(sites["rivals"], rivals, strict=True))
 
 
@@ -47,7 +45,7 @@ def plot_genes(result: TopologyResult, axes: Sequence[Axes] | None = None) -> Fi
     leads = np.array([[gene.delta[tree] for tree in rivals] for gene in result.genes])
     by_size = np.argsort(-np.abs(leads).max(axis=1), kind="stable")
     shown = sorted(by_size[:MAX_GENES], key=lambda gene: -leads[gene, 0])
-    names, bars = [shorten(result.genes[gene].name, 40) for gene in shown], leads[shown]
+    names, bars = shortened([result.genes[gene].name for gene in shown], 40), leads[shown]
     if len(rest := by_size[MAX_GENES:]):
         names.append(f"the other {len(rest):,} together")
         bars = np.vstack([bars, leads[rest].sum(axis=0)])

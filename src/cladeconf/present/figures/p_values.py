@@ -12,12 +12,13 @@ from cladeconf.measures import MEASURES, Value, heading
 from cladeconf.options import DEFAULT_LEVEL
 from cladeconf.present.figures import canvas
 from cladeconf.present.figures.canvas import BLUE, GREEN, GREY, INK, RED, SMALL
-from cladeconf.present.figures.clade_labels import NOTED, SIGNS, is_noted
-from cladeconf.present.figures.key import Key, meanings, symbol
+from cladeconf.present.figures.key import Key, symbol
 from cladeconf.present.figures.lettering import width_of, write
-from cladeconf.present.names import group_names, shorten, shortened, tree_label
+from cladeconf.present.names import shorten, shortened
 from cladeconf.present.scaling import ERRORS
-from cladeconf.present.values import format_p
+from cladeconf.present.trees.clade_labels import NOTED, is_noted, notes_spelled_out
+from cladeconf.present.trees.labels import CladeNames, tree_labels
+from cladeconf.present.values import format_p, meanings
 from cladeconf.results.region import RegionResult
 from cladeconf.results.rows import Hypothesis
 from cladeconf.results.topology import TopologyResult
@@ -69,9 +70,9 @@ def _of_trees(result: TopologyResult, ax: Axes | None) -> Figure:
             f"constraint {name}" for name in shortened([row["name"] for row in rows], MAX_LABEL)
         ]
     elif of_clades:
-        names = group_names([row.members for row in result.clades[:MAX_ROWS]], 2, 14)
+        names = list(map(CladeNames(result), result.clades[:MAX_ROWS]))
     else:
-        names = [tree_label(row, MAX_LABEL) for row in result.ranked_trees[:MAX_ROWS]]
+        names = tree_labels(result.ranked_trees[:MAX_ROWS], MAX_LABEL)
     ax = _draw_rows(ax, names, rows, measures, columns, key, level)
     for place in kept:
         ax.axhspan(place - 0.5, place + 0.5, color=canvas.SHADE, linewidth=0, zorder=0)
@@ -120,8 +121,7 @@ def _draw_rows(
     key.remarks.append(meanings(measures))
     _explain(key, lanes, level)
     noted = [is_noted(row, measures) for row in rows]
-    if any(noted):
-        key.remarks.append(SIGNS[NOTED])
+    key.remarks += notes_spelled_out(rows, measures)
     names = [name + NOTED if flag else name for name, flag in zip(names, noted, strict=True)]
     return _draw(ax, names, lanes, columns, key, level)
 

@@ -15,8 +15,9 @@ from cladeconf.errors import InputError, name_some
 from cladeconf.measures import heading
 from cladeconf.present.figures import canvas
 from cladeconf.present.figures.canvas import GREY, INK
-from cladeconf.present.figures.key import Key, meanings, symbol
+from cladeconf.present.figures.key import Key, symbol
 from cladeconf.present.figures.plane import Plane
+from cladeconf.present.values import meanings
 from cladeconf.results.region import RegionResult
 from cladeconf.theory.methods import MAX_K
 

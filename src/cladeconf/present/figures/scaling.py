@@ -12,8 +12,9 @@ from cladeconf.present.figures import canvas
 from cladeconf.present.figures.canvas import GREY, INK
 from cladeconf.present.figures.key import Key, symbol
 from cladeconf.present.figures.lettering import wrap
-from cladeconf.present.names import group_name, shorten
+from cladeconf.present.names import shorten
 from cladeconf.present.scaling import ERRORS, Scaling, closest_call, scaling_of
+from cladeconf.present.trees.labels import CladeNames
 from cladeconf.results.base import Result
 from cladeconf.results.batch import BatchResult
 from cladeconf.results.rows import GroupRow, Hypothesis, TreeRow
@@ -102,7 +103,7 @@ def _key(scaling: Scaling, row: Hypothesis) -> Key:
 def _called(result: Result, row: Hypothesis) -> str:
     if isinstance(row, GroupRow):
         noun = result.noun if isinstance(result, TreeResult) else "clade"
-        return f"The scaling law of the {noun} of {group_name(row.members, each=30)}"
+        return f"The scaling law of the {noun} of {CladeNames(result)(row)}"
     name = shorten(row["name"], 40)
     return "The scaling law of " + (tree_called(name) if isinstance(row, TreeRow) else f'"{name}"')
 

@@ -1,5 +1,6 @@
 """The methods paragraph, ready to paste, and the papers that it cites."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -34,6 +35,7 @@ SELECTION = {
 MERGED = "Genes were merged greedily while the criterion improved (Lanfear et al. 2012)."
 SHARED = "Their branch lengths were proportional."
 MOST_MODELS = 10
+_PARAMETERS = re.compile(r"\{[^}]*\}")
 RELL = "resampling estimated log-likelihoods (RELL; Kishino et al. 1990)"
 
 
@@ -86,7 +88,7 @@ def _sites(result: Result) -> str:
 
 
 def _named(model: str) -> str:
-    models = split_models(model)
+    models = list(dict.fromkeys(split_models(_PARAMETERS.sub("", model))))
     listed = name_some(models, MOST_MODELS)
     named = f"the models {listed}" if len(models) > 1 else f"the {listed} model"
     return named + cited(models[:MOST_MODELS])
@@ -99,6 +101,8 @@ def _of_model(result: Result) -> Iterator[str]:
         yield f"{'Each' if parts else 'The'} model was chosen by {SELECTION[criterion]}."
     if settings.get("merge"):
         yield MERGED
+    if "{" in settings.get("model", ""):
+        yield "Some of its parameters were given, and held fixed."
     if parts:
         yield f"Each of the {len(parts):,} parts had its own parameters and rate. {SHARED}"
 
@@ -144,6 +148,7 @@ def _support(result: Result) -> Iterator[str]:
     method = METHODS[settings["method"]]
     model = settings["model"]
     how = method.description.format(_named(model) if method.models_each_gene else model)
+    how += "" if method.models_each_gene or method.counts_changes else cited([model])
     data = f"{result.input['n_items']:,} taxa and {_sites(result)}"
     if settings.get("given_tree"):
         yield f"The clades of a given tree were assessed on {data}, by {how}."

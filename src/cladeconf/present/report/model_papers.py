@@ -14,6 +14,10 @@ CITATIONS = {
     "(TPM|TIM|TVM).*": "Posada 2008",
     "SYM": "Zharkikh 1994",
     r"GTR|\d{6}": "Tavaré 1986",
+    "F84": "Felsenstein & Churchill 1996",
+    "LogDet": "Lockhart et al. 1994",
+    "paralinear": "Lake 1994",
+    "Poisson": "Zuckerkandl & Pauling 1965",
     "LG": "Le & Gascuel 2008",
     "WAG": "Whelan & Goldman 2001",
     "JTT": "Jones et al. 1992",
@@ -38,7 +42,7 @@ CITATIONS = {
     "PMSF": "Wang et al. 2018",
     r"(MULTI\d+_)?MK|ASC": "Lewis 2001",
     "I": "Gu et al. 1995",
-    r"G\d+": "Yang 1994",
+    r"G\d*": "Yang 1994",
     r"R\d+": "Yang 1995",
 }
 """By a pattern for the terms of a model's name."""
@@ -60,6 +64,8 @@ MODEL_PAPERS = {
     "Dimmic et al. 2002": "Dimmic MW, Rest JS, Mindell DP, Goldstein RA (2002). rtREV: an amino "
     "acid substitution matrix for inference of retrovirus and reverse transcriptase phylogeny. J "
     "Mol Evol 55:65-73.",
+    "Felsenstein & Churchill 1996": "Felsenstein J, Churchill GA (1996). A hidden Markov model "
+    "approach to variation among sites in rate of evolution. Mol Biol Evol 13:93-104.",
     "Gu et al. 1995": "Gu X, Fu YX, Li WH (1995). Maximum likelihood estimation of the "
     "heterogeneity of substitution rate among nucleotide sites. Mol Biol Evol 12:546-557.",
     "Hasegawa et al. 1985": "Hasegawa M, Kishino H, Yano T (1985). Dating of the human-ape "
@@ -81,6 +87,8 @@ MODEL_PAPERS = {
     "Lanfear et al. 2012": "Lanfear R, Calcott B, Ho SYW, Guindon S (2012). PartitionFinder: "
     "combined selection of partitioning schemes and substitution models for phylogenetic "
     "analyses. Mol Biol Evol 29:1695-1701.",
+    "Lake 1994": "Lake JA (1994). Reconstructing evolutionary trees from DNA and protein "
+    "sequences: paralinear distances. Proc Natl Acad Sci USA 91:1455-1459.",
     "Le & Gascuel 2008": "Le SQ, Gascuel O (2008). An improved general amino acid replacement "
     "matrix. Mol Biol Evol 25:1307-1320.",
     "Le & Vinh 2020": "Le TK, Vinh LS (2020). FLAVI: an amino acid substitution model for "
@@ -93,6 +101,9 @@ MODEL_PAPERS = {
     "substitution models for metazoan evolutionary studies. BMC Evol Biol 17:136.",
     "Lewis 2001": "Lewis PO (2001). A likelihood approach to estimating phylogeny from discrete "
     "morphological character data. Syst Biol 50:913-925.",
+    "Lockhart et al. 1994": "Lockhart PJ, Steel MA, Hendy MD, Penny D (1994). Recovering "
+    "evolutionary trees under a more realistic model of sequence evolution. Mol Biol Evol "
+    "11:605-612.",
     "Minh et al. 2021": "Minh BQ, Dang CC, Vinh LS, Lanfear R (2021). QMaker: fast and accurate "
     "method to estimate empirical models of protein evolution. Syst Biol 70:1046-1060.",
     "Müller & Vingron 2000": "Müller T, Vingron M (2000). Modeling amino acid replacement. J "
@@ -125,6 +136,8 @@ MODEL_PAPERS = {
     "and applications to mitochondrial protein evolution. Mol Biol Evol 15:1600-1611.",
     "Zharkikh 1994": "Zharkikh A (1994). Estimation of evolutionary distances between nucleotide "
     "sequences. J Mol Evol 39:315-329.",
+    "Zuckerkandl & Pauling 1965": "Zuckerkandl E, Pauling L (1965). Evolutionary divergence and "
+    "convergence in proteins. In Bryson V, Vogel HJ (eds), Evolving Genes and Proteins, 97-166.",
 }
 
 

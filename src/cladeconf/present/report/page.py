@@ -4,124 +4,88 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from importlib import resources
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
+from markupsafe import Markup
+
 from cladeconf.errors import name_some
 from cladeconf.present.figures.catalogue import FIGURES
-from cladeconf.present.figures.key import meanings
-from cladeconf.present.figures.tree import DrawnTree
-from cladeconf.present.report.details import row_details
-from cladeconf.present.report.markup import Html, tag
+from cladeconf.present.report.details import Details
+from cladeconf.present.report.drawings import Drawings
 from cladeconf.present.report.methods import methods_paragraph, papers_cited
-from cladeconf.present.report.tables import table_html
-from cladeconf.present.tables import Table
+from cladeconf.present.report.tables import sheet_of
+from cladeconf.present.report.templating import asset, render
+from cladeconf.present.tables import MAX_REPORT_ROWS
+from cladeconf.present.values import meanings
 from cladeconf.present.views.base import View
 from cladeconf.results.base import Result
 from cladeconf.results.support import TreeResult
-from cladeconf.results.topology import TopologyResult
 
-MAX_ROWS = 2000
-HOW_TO_READ = (
-    "Click a heading to sort, and a row for its diagnostics. < and > mark a bound, - a value that "
-    "is withheld, and † a note."
-)
+SCRIPTS = ("elements", "scaling", "drawing", "explorer", "tables", "search", "saving", "report")
+SIGNS = "< and > mark a bound, and - a value that is withheld."
+MOST_LISTED = 20
 
 
-def format_page(view: View[Any], drawings: Mapping[str, str], trees: Sequence[DrawnTree]) -> str:
-    """Return the page, given figures as SVG and the trees on which clades are highlighted."""
-    result, tables = view.result, [table for table in view.tables() if table.rows]
-    if isinstance(result, TopologyResult) and result.trees_are_searched:
-        tables.sort(key=lambda table: table.name not in ("clades", "constraints"))
-    places = {id(row): place for place, row in enumerate(result.hypothesis_rows)}
-    shown = {places.get(id(row)) for table in tables for row in table.rows[:MAX_ROWS]}
-    details = {
-        place: row_details(result, place, row, trees)
-        for place, row in enumerate(result.hypothesis_rows)
-        if place in shown
+def format_page(view: View[Any], figures: Mapping[str, str]) -> str:
+    """Return the page, given its figures as SVG."""
+    result, warning = view.result, view.warning()
+    sheets = [sheet_of(table, MAX_REPORT_ROWS) for table in view.report_tables()]
+    details = Details(result, [line.row for sheet in sheets for line in sheet.lines])
+    drawings = Drawings(result, details.place_of)
+    data = {
+        "taxa": drawings.taxa,
+        "cards": drawings.cards,
+        "trees": drawings.trees,
+        "rows": details.of_rows(drawings.numbers),
     }
-    data = json.dumps(details, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-    script = _asset("scaling.js") + _asset("report.js")
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    script = Markup("\n").join(asset(f"{name}.js") for name in SCRIPTS)
     files = name_some(PurePath(file).name for file in result.input.get("files") or ())
-    title = f"{view.title}: {files}" if files else view.title
-    body = tag(
-        "body",
-        tag(
-            "main",
-            tag("h1", title),
-            tag("p", " ".join(view.reading()), class_="reading"),
-            tag("p", " ".join(view.introduction()), class_="quiet"),
-            *_figures_and_tables(result, dict(drawings), tables, places),
-            *_closing(result),
+    methods = methods_paragraph(result)
+    return render(
+        "report.html",
+        view=view,
+        title=f"{view.title}: {files}" if files else view.title,
+        warning=warning,
+        listing=view.listing(),
+        n_cards=len(drawings.cards),
+        of_cards=drawings.of_cards,
+        tree_names=[tree["name"] for tree in drawings.trees],
+        sheets=sheets,
+        place_of=details.place_of,
+        guide=_guide(result),
+        figures=[(name, FIGURES[name].title, *_inline(svg)) for name, svg in figures.items()],
+        notes=[note for note in result.notes if note != warning],
+        methods=methods,
+        papers=papers_cited(methods),
+        settings=_settings(result),
+        data=Markup(
+            json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
         ),
-        tag("script", Html(data), type="application/json", id="details"),
-        tag("script", Html(script)),
-    )
-    return (
-        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
-        '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; img-src data:; '
-        f"style-src 'unsafe-inline'; script-src 'sha256-{digest}'\">\n"
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<link rel="icon" href="data:,">\n{tag("title", title)}\n'
-        f"{tag('style', Html(_asset('report.css')))}</head>\n{body}</html>\n"
+        style=asset("report.css"),
+        script=script,
+        digest=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
     )
 
 
-def _asset(name: str) -> str:
-    return resources.files("cladeconf.present.report").joinpath(name).read_text(encoding="utf-8")
-
-
-def _figure(name: str, svg: str) -> Html:
-    drawing = re.sub(r"<metadata>.*?</metadata>", "", svg[svg.index("<svg") :], count=1, flags=re.S)
-    # The names of groups repeat from one figure to the next.
-    drawing = re.sub(r'<g id="[^"]*"', "<g", drawing)
-    highlighted = "trees" if name in ("tree", "best-trees") else None
-    return tag("figure", Html(drawing), id=name, aria_label=FIGURES[name].title, class_=highlighted)
-
-
-def _figures_and_tables(
-    result: Result, drawings: dict[str, str], tables: list[Table], places: Mapping[int, int]
-) -> Iterator[Html]:
+def _guide(result: Result) -> str:
     shown = result.measures
     if isinstance(result, TreeResult) and not any(map(result.is_named, result.clades)):
         shown = result.measures_shown()
-    for table in tables:
-        names = [name for name in drawings if table.name in FIGURES[name].tables]
-        figures = [_figure(name, drawings.pop(name)) for name in names]
-        guide = f"{HOW_TO_READ} {meanings(shown)}" if places and table is tables[0] else ""
-        if table.name == "clades" and figures:
-            guide = f"The row that you choose is highlighted in the figure. {guide}"
-        both = tag(
-            "div",
-            *figures,
-            table_html(table, MAX_ROWS, places),
-            class_="beside" if names == ["tree"] else "stacked",
-        )
-        yield tag("section", tag("h2", table.title), both, tag("p", guide, class_="quiet"))
-    for name, svg in drawings.items():
-        yield tag("section", tag("h2", FIGURES[name].title), _figure(name, svg))
+    return f"{SIGNS} {meanings(shown)}" if shown else ""
 
 
-def _closing(result: Result) -> Iterator[Html]:
-    if result.notes:
-        yield tag("section", tag("h2", "Notes"), tag("ul", *(tag("li", n) for n in result.notes)))
-    paragraph = methods_paragraph(result)
-    settings = (
-        tag(kind, content)
-        for name, value in {**result.settings, **result.input}.items()
-        for kind, content in (
-            ("dt", name),
-            ("dd", name_some(value, 20) if isinstance(value, list) else str(value)),
-        )
-        if value not in (None, [])
-    )
-    yield tag(
-        "section",
-        tag("h2", "Methods"),
-        tag("p", paragraph, id="methods"),
-        tag("ul", *(tag("li", paper) for paper in papers_cited(paragraph)), class_="papers"),
-        tag("details", tag("summary", "All settings, and the input"), tag("dl", *settings)),
-    )
+def _inline(svg: str) -> tuple[Markup, str]:
+    """Return a figure as it stands in a page, and its width in points."""
+    drawing = re.sub(r"<metadata>.*?</metadata>", "", svg[svg.index("<svg") :], count=1, flags=re.S)
+    # The names of groups repeat from one figure to the next.
+    return Markup(re.sub(r'<g id="[^"]*"', "<g", drawing)), re.findall(r'width="([\d.]+)', svg)[0]
+
+
+def _settings(result: Result) -> Iterator[tuple[str, str]]:
+    for name, value in {**result.settings, **result.input}.items():
+        if isinstance(value, dict):
+            value = [f"{key}: {item}" for key, item in value.items()]
+        if value not in (None, []):
+            yield name, name_some(value, MOST_LISTED) if isinstance(value, list) else str(value)

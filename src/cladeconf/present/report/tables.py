@@ -1,55 +1,61 @@
-"""Tables as HTML."""
+"""Tables, laid out for the templates."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from cladeconf.present.report.markup import Html, tag
-from cladeconf.present.tables import Column, Table
-from cladeconf.results.rows import GroupRow, Hypothesis, Row
+from cladeconf.present.names import shortened
+from cladeconf.present.tables import Column, Table, note_marks
+from cladeconf.present.values import sentence
+from cladeconf.results.rows import GroupRow, Row
 
-NOTE = Column("note", lambda row: "†" if row.remarks else "")
+LONGEST_LABEL = 90
 
 
-def table_html(table: Table, most: int, places: Mapping[int, int] | None = None) -> Html:
-    """Return the first rows, and a line that counts the rest.
+class Line(NamedTuple):
+    """A row, with each cell's text and the number that it sorts by; None for a cell of words."""
 
-    With the ``places`` of the hypotheses, by their ids, it can be sorted and its rows opened.
-    """
+    row: Row
+    label: str
+    cells: list[tuple[str, str | None]]
+    is_strong: bool
 
-    def control(content: str) -> str:
-        return content if places is None else tag("button", content, type="button")
 
-    # The columns of words come first, so that a verdict is in view on a narrow screen.
-    label, *columns = sorted(table.columns, key=lambda column: column.number is not None)
-    if isinstance(table.rows[0], Hypothesis):
-        columns.append(NOTE)
-    head = (
-        tag(
-            "th",
-            control(c.report_heading or c.heading),
-            scope="col",
-            title=c.meaning,
-            class_=c.number and "number",
+class Sheet(NamedTuple):
+    """The first rows of a table, its footnotes, and the number of rows that are left out."""
+
+    table: Table
+    columns: Sequence[Column]
+    lines: list[Line]
+    notes: list[str]
+    n_left: int
+
+
+def sheet_of(table: Table, most: int) -> Sheet:
+    """Lay a table out with its words and main columns first, so that a verdict is in view."""
+    label, *columns = table.columns
+    columns.sort(key=lambda column: (column.number is not None, not column.is_main))
+    rows, numbers = table.rows[:most], dict[str, int]()
+    marks = dict(zip(map(id, rows), note_marks(rows, numbers), strict=True))
+    if numbers:
+        columns.append(Column("note", lambda row: marks[id(row)]))
+    names = list(map(label.cell, rows))
+    lines = [
+        Line(
+            row,
+            name,
+            [_cell(column, row) for column in columns],
+            bool(row.supported) if isinstance(row, GroupRow) else row.get("rejected") is False,
         )
-        for c in (label, *columns)
-    )
-    body = []
-    for row in table.rows[:most]:
-        name, place = (label.brief or label.cell)(row), (places or {}).get(id(row))
-        cells = [tag("td", name if place is None else control(name))]
-        cells += [_cell(column, row) for column in columns]
-        strong = row.supported if isinstance(row, GroupRow) else row.get("rejected") is False
-        body.append(tag("tr", *cells, data_place=place, class_="strong" if strong else None))
-    parts = [
-        tag("table", tag("thead", tag("tr", *head)), tag("tbody", *body), data_name=table.name)
+        for row, name in zip(
+            rows, names if table.has_arrangements else shortened(names, LONGEST_LABEL), strict=True
+        )
     ]
-    if (rest := len(table.rows) - most) > 0:
-        parts.append(tag("p", f"{rest:,} more rows are in the TSV file and to_frame()."))
-    return tag("div", *parts, class_="table")
+    n_left = max(table.n_in_all, len(table.rows)) - len(rows)
+    return Sheet(table, [label, *columns], lines, list(map(sentence, numbers)), n_left)
 
 
-def _cell(column: Column, row: Row) -> Html:
+def _cell(column: Column, row: Row) -> tuple[str, str | None]:
     if column.number is None:
-        return tag("td", column.cell(row))
+        return column.cell(row), None
     number = column.number(row)
-    value = "" if number is None else f"{number:.9g}"
-    return tag("td", column.cell(row), class_="number", data_value=value)
+    return column.cell(row), "" if number is None else f"{number:.9g}"

@@ -1,23 +1,26 @@
-"""The view of a batch. The genes' rows are too many for anything but their files."""
+"""The view of a batch."""
 
+from itertools import islice
 from operator import itemgetter
 
 from cladeconf.builders.registry import METHODS
 from cladeconf.errors import name_some
 from cladeconf.measures import heading
-from cladeconf.present.tables import Column, Table, numeric
+from cladeconf.present.tables import IN_REPORT, Column, Table, numeric
+from cladeconf.present.trees.labels import hypothesis_labels
 from cladeconf.present.views.base import Files, View
+from cladeconf.present.views.batch_genes import gene_tables
 from cladeconf.results.batch import BatchResult
 from cladeconf.wording import count_of
 
 HEADINGS = {
-    "tested": "tested",
-    "untestable": "untestable",
     "preferred": "prefer",
-    "tied": "tie",
-    "supported": "support",
     "rejected": "reject",
     "rejected_fdr": "reject (FDR)",
+    "supported": "support",
+    "tied": "tie",
+    "tested": "tested",
+    "untestable": "untestable",
 }
 
 
@@ -39,13 +42,36 @@ class BatchView(View[BatchResult]):
         ]
 
     def tables(self) -> list[Table]:
-        rows = self.result.summary
-        columns = [Column("hypothesis", itemgetter("hypothesis"))] + [
+        rows = sorted(self.result.summary, key=lambda row: -row.preferred)
+        names = hypothesis_labels(self.result)
+        columns = [Column("hypothesis", lambda row: names[row.hypothesis])] + [
             numeric(title, itemgetter(field), ",")
             for field, title in HEADINGS.items()
             if rows and field in rows[0]
         ]
-        return [Table("summary", "Hypotheses", columns, rows, rest="JSON and --out")]
+        return [
+            Table(
+                "summary",
+                "Hypotheses",
+                columns,
+                rows,
+                rest=IN_REPORT,
+                after="Each gene's values are in the TSV, and in the report.",
+                has_arrangements="groups" in self.settings,
+            )
+        ]
+
+    def report_tables(self) -> list[Table]:
+        return [table for table in [*self.tables(), *gene_tables(self.result)] if table.rows]
+
+    def warning(self) -> str:
+        if not (failed := self.input["n_failed"]):
+            return super().warning()
+        [first] = islice((row for row in self.result.genes if row.error), 1)
+        return (
+            f"{failed:,} of {count_of(self.input['n_genes'], 'gene')} failed, and the counts are of "
+            f"the rest. The first is {first.gene}: {first.error}"
+        )
 
     def reading(self) -> list[str]:
         reading, summary = [], self.result.summary
@@ -61,12 +87,7 @@ class BatchView(View[BatchResult]):
                 f"A gene rejects by {test} at {level}; under FDR, at a false discovery rate of "
                 f"{level} among the genes that reject that hypothesis."
             )
-        if failed := self.input["n_failed"]:
-            reading.append(
-                f"{failed:,} of {count_of(self.input['n_genes'], 'gene')} failed: see the column "
-                "'error'."
-            )
-        return [*reading, "Each gene's values are in --format tsv, and in genes.tsv of --out."]
+        return reading or ["No gene prefers one hypothesis to the others."]
 
     def files(self) -> Files:
         files = super().files()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cladeconf.errors import name_some
 from cladeconf.measures import heading
-from cladeconf.present.tables import Column, Table
+from cladeconf.present.tables import IN_REPORT, Column, Table
 from cladeconf.present.values import format_p
 from cladeconf.results.rows import ByModelRow, Row
 from cladeconf.results.topology import TopologyResult
@@ -48,7 +48,8 @@ def model_table(result: TopologyResult, names: Sequence[str]) -> Table:
         [Column("hypothesis", lambda row: row["name"]), *map(column, models)],
         rows,
         n_printed=MAX_ROWS,
-        rest="JSON and --out",
+        rest=IN_REPORT,
+        has_arrangements=bool(result.trees[0].arrangement),
         before=f"{title}:",
         after=f"Every model rejects {count_of(rest, 'other tree')}." if rest else "",
     )

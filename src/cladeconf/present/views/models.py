@@ -1,6 +1,5 @@
 """The view of a selection of models."""
 
-from cladeconf.present.names import shorten
 from cladeconf.present.substitution import CRITERIA
 from cladeconf.present.tables import Column, Table, numeric
 from cladeconf.present.tsv import tsv_lines
@@ -9,7 +8,7 @@ from cladeconf.results.models import ModelsResult
 from cladeconf.wording import count_of
 
 SCHEME_FILE = "best_scheme.nex"
-MAIN_ROWS, LONGEST_NAME = 10, 40
+MAIN_ROWS = 10
 
 
 class ModelsView(View[ModelsResult]):
@@ -36,7 +35,7 @@ class ModelsView(View[ModelsResult]):
         model = Column("model", lambda row: row.model)
         if result.parts:
             columns = [
-                Column("part", lambda row: shorten(row.name, LONGEST_NAME)),
+                Column("part", lambda row: row.name),
                 numeric("genes", lambda row: len(row.genes), ",d"),
                 numeric("sites", lambda row: row.n_sites, ",d"),
                 model,
@@ -65,7 +64,7 @@ class ModelsView(View[ModelsResult]):
             return [
                 f"{merged}The scheme has {count_of(len(result.parts), 'part')} and "
                 f"{best.n_parameters:,} parameters, with lnL {best.lnl:.2f} and {score}.",
-                f"--out writes it as {SCHEME_FILE}, which {readers}.",
+                f"Among the saved files it is {SCHEME_FILE}, which {readers}.",
             ]
         sentences = [f"The best model is {best.model}, with {score}."]
         if others and best.weight < 0.95:

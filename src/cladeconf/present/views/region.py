@@ -1,7 +1,6 @@
 """The view of a test of a region."""
 
 from cladeconf.measures import heading
-from cladeconf.present.names import shorten
 from cladeconf.present.tables import Column, Table, measure_columns
 from cladeconf.present.values import format_p
 from cladeconf.present.views.base import View
@@ -19,7 +18,7 @@ class RegionView(View[RegionResult]):
 
     def tables(self) -> list[Table]:
         columns = [
-            Column("hypothesis", lambda row: row.name, brief=lambda row: shorten(row.name)),
+            Column("hypothesis", lambda row: row.name),
             Column("in the data", lambda row: "yes" if row.observed else "no"),
             *measure_columns(self.result.measures),
         ]

@@ -10,9 +10,9 @@ from cladeconf.errors import name_some
 from cladeconf.formats.newick import format_newick
 from cladeconf.formats.trees import read_trees
 from cladeconf.measures import Use, defaults, heading, with_support
-from cladeconf.present.names import group_names, shorten
+from cladeconf.present.names import shortened
 from cladeconf.present.substitution import model_words
-from cladeconf.present.tables import MAX_TERMINAL_ROWS, Column, Table, measure_columns, numeric
+from cladeconf.present.tables import IN_REPORT, Column, Table, measure_columns, numeric
 from cladeconf.present.text import paragraph
 from cladeconf.present.tsv import tsv_lines
 from cladeconf.present.values import format_p
@@ -22,10 +22,9 @@ from cladeconf.results.rows import ConstraintRow, TestedCladeRow, TreeRow
 from cladeconf.results.topology import Tested, TopologyResult
 from cladeconf.wording import count_of, tree_called
 
-SEARCHED_TREE_ROWS = 5
 MAX_RESOLUTIONS, MAX_RESOLUTION_TAXA = 5, 100
 MAX_GENE_ROWS = 10
-MAIN_RIVALS, MAX_RIVALS = 4, 8
+MAIN_RIVALS, MAX_RIVALS = 3, 8
 
 SUPPORT = "A clade's support is 1 less the largest ASH of a tree without it."
 OWN_TREES = "Each clade is tested on its own part of the trees, so its values differ from theirs."
@@ -63,11 +62,10 @@ class TopologyView(View[TopologyResult]):
         return files
 
     def introduction(self) -> list[str]:
-        result, settings, best = self.result, self.settings, self.result.ranked_trees[0]
+        result, settings = self.result, self.settings
         size = f"{len(result.trees):,} trees and {self.input['n_units']:,} sites"
         genes = f" in {count_of(len(result.genes), 'gene')}" if result.genes else ""
-        called = ", ".join(filter(None, [tree_called(best.name), best.arrangement]))
-        lines = [f"Topology test of {size}{genes}. The best is {called}, lnL {result.score:.3f}."]
+        lines = [f"Topology test of {size}{genes}. The best tree has lnL {result.score:.3f}."]
         if "model" in settings:
             parts = result.details.get("parts", ())
             each = (
@@ -81,29 +79,33 @@ class TopologyView(View[TopologyResult]):
         return [
             *lines,
             self.resampled(SCHEME_WORDS[settings["resample"]]),
-            "A small value rejects. delta: lnL behind the best tree. se: Monte Carlo error.",
+            "A small value rejects. delta: lnL behind the best tree."
+            + " se: Monte Carlo error." * (self._main_measures(Use.TREE_TABLE) is None),
             *([SUPPORT] if "ash" in result.measures and result.contested_clades else []),
             *([SUPPORT.replace("clade", "constraint")] if result.constraints else []),
         ]
 
     def tables(self) -> list[Table]:
-        label = Column("constraint", lambda row: row.name, brief=lambda row: shorten(row.name))
-        columns = [label, *self._columns(Use.CLADE_TABLE)]
+        columns = [Column("constraint", lambda row: row.name), *self._columns(Use.CLADE_TABLE)]
         ranked = sorted(self.result.constraints, key=lambda row: row.delta)
+        of_trees, of_clades = self._tree_table(), self._clade_table()
         return [
             Table("constraints", "Constraints", columns, ranked),
-            self._tree_table(),
-            self._clade_table(),
-            self._gene_table(),
+            *([of_clades, of_trees] if self.result.trees_are_searched else [of_trees, of_clades]),
             model_table(self.result, self._hypothesis_names),
+            self._gene_table(),
         ]
+
+    def _main_measures(self, table: Use) -> list[str] | None:
+        """Return the few that the terminal prints, or None if the user has chosen them."""
+        unasked = {*self.result.measures, "dbp", "dau", "ash"} == {*defaults(Use.TEST)}
+        return [*defaults(table), self.result.deciding_measure or ""] if unasked else None
 
     def _columns(self, table: Use) -> list[Column]:
         measures = self.result.measures
-        unasked = {*measures, "dbp", "dau", "ash"} == {*defaults(Use.TEST)}
         columns = [replace(numeric("delta", lambda row: row.delta, ".2f"), report_heading="ΔlnL")]
         shown = with_support(measures) if table is Use.CLADE_TABLE else measures
-        columns += measure_columns(shown, defaults(table) if unasked else None)
+        columns += measure_columns(shown, self._main_measures(table))
         if self.result.deciding_measure:
             columns.append(Column("verdict", self._verdict))
         return columns
@@ -114,19 +116,15 @@ class TopologyView(View[TopologyResult]):
 
     def _tree_table(self) -> Table:
         searched = self.result.trees_are_searched
-        label = Column(
-            "tree",
-            lambda row: f"{row.name} {row.arrangement or ''}".rstrip(),
-            brief=lambda row: f"{shorten(row.name)} {row.arrangement or ''}".rstrip(),
-        )
+        label = Column("tree", lambda row: f"{row.name} {row.arrangement or ''}".rstrip())
         return Table(
             "trees",
             "The trees that the searches found" if searched else "Trees",
             [label, *self._columns(Use.TREE_TABLE)],
             self.result.ranked_trees,
-            n_main=0 if self.result.constraints else None,
-            n_printed=SEARCHED_TREE_ROWS if searched else MAX_TERMINAL_ROWS,
+            n_main=0 if searched else None,
             after=self._resolutions(),
+            has_arrangements=bool(self.result.trees[0].arrangement),
         )
 
     def _resolutions(self) -> str:
@@ -146,11 +144,7 @@ class TopologyView(View[TopologyResult]):
     def _clade_table(self) -> Table:
         result, n_contested = self.result, len(self.result.contested_clades)
         rows = sorted(result.clades, key=lambda r: (len(r.trees) == len(result.trees), r.delta))
-        label = Column(
-            "clade",
-            lambda row: f"{', '.join(row.members)} [in {name_some(row.trees, 3)}]",
-            brief=lambda row: self._clade_names[id(row)],
-        )
+        label = Column("clade", self.clade_name)
         shared = len(rows) - n_contested
         after = f"Not testable, being in every tree: {count_of(shared, 'clade')}." if shared else ""
         columns = [label, *self._columns(Use.CLADE_TABLE)]
@@ -163,21 +157,21 @@ class TopologyView(View[TopologyResult]):
         rivals = [place for place in rivals if trees[place].name in losers] or rivals
         main = rivals[:MAIN_RIVALS]
 
+        names = dict(zip(rivals, shortened([trees[r].name for r in rivals], 18), strict=True))
+
         def lead(rival: int) -> Column:
-            title = f"over {shorten(trees[rival].name, 25)}"
+            title = f"over {names[rival]}"
             return numeric(title, lambda gene: gene.delta[rival], "+.2f", is_main=rival in main)
 
         columns = [
-            Column("gene", lambda gene: gene.name, brief=lambda gene: shorten(gene.name)),
-            Column("its best tree", lambda gene: shorten(gene.best), is_main=False),
+            Column("gene", lambda gene: gene.name),
+            Column("its best tree", lambda gene: gene.best, is_main=False),
             numeric("sites", lambda gene: gene.n_sites, ","),
             *map(lead, rivals[:MAX_RIVALS]),
         ]
         rows = sorted(self.result.genes, key=lambda gene: -max(abs(gene.delta[r]) for r in main))
         title = f"The lead in lnL that each gene gives {tree_called(trees[best].name)}"
-        return Table(
-            "genes", title, columns, rows, None, MAX_GENE_ROWS, "JSON and --out", f"{title}:"
-        )
+        return Table("genes", title, columns, rows, None, MAX_GENE_ROWS, IN_REPORT, f"{title}:")
 
     def reading(self) -> list[str]:
         return self._verdicts() + model_reading(self.result, self._hypothesis_names)
@@ -210,6 +204,7 @@ class TopologyView(View[TopologyResult]):
         kept = [row.name for row in result.ranked_trees if not row.rejected]
         rejected = len(result.trees) - len(kept)
         reading = [
+            *self._best(),
             f"At {level * 100:g}%, {rejected} of {len(result.trees)} trees "
             f"{'is' if rejected == 1 else 'are'} rejected by {heading(measure)}.",
             f"The {100 - level * 100:g}% confidence set is: {name_some(kept, 20)}.",
@@ -220,6 +215,19 @@ class TopologyView(View[TopologyResult]):
                 f"support {verdicts.count('supported')} and reject {verdicts.count('rejected')}."
             )
         return reading + self._second_opinion(level, result.hypothesis_rows)
+
+    def _best(self) -> list[str]:
+        """Name the best tree, and say in words whether it stands alone."""
+        best, *others = self.result.ranked_trees
+        left = [row for row in others if not row.rejected]
+        called = [
+            ", ".join(filter(None, [tree_called(row.name), row.arrangement]))
+            for row in (best, *left[:1])
+        ]
+        if not left:
+            return [f"The best is {called[0]}, and the data rule out all the others."]
+        rest = called[1] if len(left) == 1 else f"{len(left):,} others"
+        return [f"The best is {called[0]}, but the data do not rule out {rest}."]
 
     def _evidence(self, row: Tested, measure: str) -> str:
         shown = with_support([measure])
@@ -240,11 +248,6 @@ class TopologyView(View[TopologyResult]):
         return [f"{warning}, so take that as undecided."] if disputed else []
 
     @cached_property
-    def _clade_names(self) -> dict[int, str]:
-        names = group_names([row.members for row in self.result.clades])
-        return dict(zip(map(id, self.result.clades), names, strict=True))
-
-    @cached_property
     def _hypothesis_names(self) -> list[str]:
         return [
             " ".join(filter(None, [self._called(row), row.get("arrangement")]))
@@ -256,4 +259,4 @@ class TopologyView(View[TopologyResult]):
             return f"constraint {row.name}"
         if isinstance(row, TreeRow):
             return tree_called(row.name)
-        return f"the clade of {self._clade_names[id(row)]}"
+        return f"the clade of {self.clade_name(row)}"

@@ -2,16 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 from cladeconf.builders.registry import METHODS
 from cladeconf.errors import name_some
 from cladeconf.measures import MEASURES, Kind, by_rank, heading
-from cladeconf.present.names import group_name, group_names
+from cladeconf.options import DEFAULT_LEVEL
 from cladeconf.present.substitution import model_words
 from cladeconf.present.tables import Column, Table, measure_columns, numeric
-from cladeconf.present.text import paragraph
+from cladeconf.present.text import WIDTH, paragraph
+from cladeconf.present.trees.clade_labels import NOTED, numbers_are
+from cladeconf.present.trees.labels import CladeNames
+from cladeconf.present.trees.supports import choose_measures, support_diagram
+from cladeconf.present.trees.text import format_tree
 from cladeconf.present.tsv import tsv_lines
+from cladeconf.present.values import format_p
 from cladeconf.present.views.base import SCHEME_WORDS, Files, View
 from cladeconf.results.cluster import ClusterResult
 from cladeconf.results.rows import CladeRow
@@ -19,7 +25,8 @@ from cladeconf.results.support import ConsensusResult, SupportResult, TreeResult
 from cladeconf.wording import count_of
 
 STRONG, MOST = 0.95, 0.5
-MAX_NAMES = 8
+MOST_TIPS_DRAWN = 60
+MOST_NAMED = 3
 MAX_RIVALS = 10
 # Of results from release 0.1.0, which had no searches.
 RELL = (
@@ -37,14 +44,27 @@ class _TreeView(View[Shown]):
         rows = sorted(result.clades, key=lambda row: (not row.requested, row[first] or 0))
         label = Column(
             f"{result.noun}, weakest first",
-            lambda row: name_some(row.members, MAX_NAMES) + _if_absent(row),
-            brief=lambda row: group_name(row.members) + _if_absent(row),
+            self._label,
             report_heading=result.noun,
         )
         size = numeric("size", lambda row: len(row.members), ",", is_main=False)
         columns = [label, size, *self._measure_columns()]
         title = f"{result.noun.capitalize()}s"
         return [Table("clades", title, columns, rows, after=self._rivals(rows))]
+
+    def _label(self, row: CladeRow) -> str:
+        return self.clade_name(row) + ("" if row.in_tree else " [not in the tree]")
+
+    def drawing(self) -> str:
+        if self.input["n_items"] > MOST_TIPS_DRAWN:
+            return ""
+        diagram = support_diagram(self.result)
+        key = [numbers_are(diagram.measures)] * bool(diagram.labels) + [*diagram.remarks]
+        key += [f"* marks {diagram.mark_meaning}."] * bool(diagram.marked)
+        key += [f"{NOTED} marks a note in the table."] * any(
+            NOTED in text for text in diagram.labels.values()
+        )
+        return f"{format_tree(diagram, WIDTH)}\n\n{paragraph(' '.join(key))}"
 
     def _measure_columns(self) -> list[Column]:
         """Return the columns of the measures. Those of named clades alone are blank for others."""
@@ -72,7 +92,7 @@ class _TreeView(View[Shown]):
             gained = name_some((name for name in row.rival or () if name not in own), 3)
             lost = name_some((name for name in row.members if name not in rival), 3)
             change = f"{gained} in place of {lost} ({row.rival_bp:.3f})"
-            lines.append(paragraph(f"- {name_some(row.members, 3)}: {change}", "  "))
+            lines.append(paragraph(f"- {self.clade_name(row)}: {change}", "  "))
         title = f"The strongest rivals of the weakest {self.result.noun}s, with their BP:"
         return "\n".join(["", title, *lines]) if lines else ""
 
@@ -89,8 +109,12 @@ class _TreeView(View[Shown]):
             if MEASURES[name].kind is not Kind.CONCORDANCE
         )
         whole = f"Of the tree's {count_of(len(rows), noun)}"
-        reading = [f"{whole}, {STRONG:.0%} is reached by {counts}."] if counts else []
-        reading += _of_concordance(rows, result.measures, "Of them" if counts else whole)
+        reading = self._of_named()
+        if counts:
+            reading += [*self._overall(rows), f"{whole}, {STRONG:.0%} is reached by {counts}."]
+        reading += _of_concordance(
+            rows, result.measures, "Of them" if counts else whole, self.clade_name
+        )
         if "si" in result.measures and not self.settings.get("given_tree"):
             reading.append(f"SI allows for a {noun} having been found in the same data.")
         values = [row.value("si") for row in rows if "si" in row]
@@ -101,20 +125,46 @@ class _TreeView(View[Shown]):
                 f"For {count_of(n_loose, noun)}, SI is only a lower bound that falls short of "
                 f"{STRONG:.0%}, which more {self._more} may raise."
             )
-        return reading + self._of_named()
+        return reading
+
+    def _overall(self, rows: list[CladeRow]) -> list[str]:
+        """Say how much of the tree can be trusted, and name its weakest part."""
+        noun, mark = self.result.noun, choose_measures(self.result)[1]
+        threshold = 1 - self.settings.get("level", DEFAULT_LEVEL)
+        weak = [row for row in rows if not row.value(mark).reaches(threshold)]
+        if not weak:
+            return [f"Every {noun} of the tree is well supported, by {heading(mark)}."]
+        n_strong, first = len(rows) - len(weak), self.result.measures[0]
+        weakest = min(weak, key=lambda row: row[first] or 0)
+        return [
+            f"{n_strong or 'None'} of the {count_of(len(rows), noun)} "
+            f"{'are' if n_strong > 1 else 'is'} well supported, by {heading(mark)}.",
+            f"The weakest is {self.clade_name(weakest)}, with {self._values(weakest, [first])}.",
+        ]
+
+    def _values(self, row: CladeRow, measures: list[str]) -> str:
+        return " and ".join(f"{heading(name)} {format_p(row.value(name))}" for name in measures)
 
     @property
     def _more(self) -> str:
-        return "--searches" if self.settings.get("searches") else "--replicates"
+        return "searches" if self.settings.get("searches") else "replicates"
 
     def _of_named(self) -> list[str]:
         named = [row for row in self.result.clades if row.requested]
-        if not named or "au" not in self.result.measures:
-            return []
+        known = self.result.measures
+        measures = [name for name in known if name in ("bp", "au")] or known[:1]
+        each = [
+            f"The named {self.result.noun} of {self.clade_name(row)} is "
+            f"{'' if row.in_tree else 'not '}in the tree, and has {self._values(row, measures)}."
+            for row in (named if len(named) <= MOST_NAMED else ())
+        ]
+        if not named or "au" not in known:
+            return each
         count = sum(row.value("au").reaches(STRONG) for row in named)
         return [
+            *each,
             f"AU is for a {self.result.noun} that was named beforehand, and reaches {STRONG:.0%} "
-            f"for {count} of the {len(named)} named."
+            f"for {count} of the {len(named)} named.",
         ]
 
     def files(self) -> Files:
@@ -124,7 +174,9 @@ class _TreeView(View[Shown]):
         return {**super().files(), **trees}
 
 
-def _of_concordance(rows: list[CladeRow], measures: list[str], whole: str) -> list[str]:
+def _of_concordance(
+    rows: list[CladeRow], measures: list[str], whole: str, called: CladeNames
+) -> list[str]:
     """Count the clades that most genes or sites have. Name those that only the sites support."""
     counts = " and ".join(
         f"{sum((row[name] or 0) > MOST for row in rows)} have most of the decisive {units}"
@@ -141,20 +193,13 @@ def _of_concordance(rows: list[CladeRow], measures: list[str], whole: str) -> li
     ]
     if disputed:
         disputed.sort(key=lambda row: row["gcf"])
-        names = group_names([row.members for row in disputed], 3)
-        listed = name_some(
-            f"({name}) {row.gcf:.2f}" for name, row in zip(names, disputed, strict=True)
-        )
+        listed = name_some(f"({called(row)}) {row.gcf:.2f}" for row in disputed)
         reading.append(
             f"Despite full support from the sites, gCF is low for {len(disputed):,} of them: "
             f"{listed}. Many sites make even a narrow lead sure. The genes may have other "
             "histories, or too few sites each."
         )
     return reading
-
-
-def _if_absent(row: CladeRow) -> str:
-    return "" if row.in_tree else " [not in the tree]"
 
 
 class SupportView(_TreeView[SupportResult]):
@@ -241,10 +286,26 @@ class ClusterView(_TreeView[ClusterResult]):
         ]
 
     def reading(self) -> list[str]:
-        picked, measure = self.result.pick(), by_rank(self.result.measures)[0]
-        rule = f"{100 - 100 * self.settings['level']:g}% in {heading(measure)}"
-        listed = name_some((f"({name_some(row.members, 4)})" for row in picked), 8)
-        return [*super().reading(), f"The largest clusters that reach {rule}: {listed or 'none'}."]
+        measure = heading(by_rank(self.result.measures)[0])
+        largest = (
+            f"The largest clusters that reach {100 - 100 * self.settings['level']:g}% in {measure}"
+        )
+        found = " are numbered as in labels.tsv:" if self._numbers else ": none."
+        return [*super().reading(), largest + found]
+
+    def listing(self) -> list[str]:
+        return [
+            f"Cluster {number} ({len(row.members):,}): {', '.join(row.members)}"
+            for number, row in enumerate(self.result.pick(), start=1)
+        ]
+
+    @cached_property
+    def _numbers(self) -> dict[int, int]:
+        return {id(row): number for number, row in enumerate(self.result.pick(), start=1)}
+
+    def _label(self, row: CladeRow) -> str:
+        number = self._numbers.get(id(row))
+        return (f"cluster {number}: " if number else "") + super()._label(row)
 
     def files(self) -> Files:
         rows = [{"item": name, "cluster": n} for name, n in self.result.labels().items()]

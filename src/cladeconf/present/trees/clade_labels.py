@@ -1,10 +1,11 @@
 """The numbers at a tree's nodes, and the sentences that explain them."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from cladeconf.measures import Value, heading
-from cladeconf.present.figures.key import meanings
+from cladeconf.present.names import shorten
+from cladeconf.present.values import meanings
 from cladeconf.results.rows import Hypothesis
 
 NO_VALUE, NOTED = "\N{EN DASH}", "†"
@@ -12,8 +13,8 @@ SIGNS = {
     "<": "< and > mark bounds.",
     ">": "< and > mark bounds.",
     NO_VALUE: f"{NO_VALUE}: no value.",
-    NOTED: f"{NOTED}: see the note in the table.",
 }
+MOST_NOTES, LONGEST_NOTE = 6, 200
 
 
 def percent(measured: Value, threshold: float) -> str:
@@ -44,13 +45,29 @@ def node_label(row: Hypothesis, measures: Sequence[str], threshold: float) -> st
     return values + NOTED if is_noted(row, measures) else values
 
 
+def numbers_are(measures: list[str]) -> str:
+    """Return the sentence that says what the numbers at a node are."""
+    return f"Numbers: {'/'.join(map(heading, measures))} in percent, for the branch to their left."
+
+
 def explanation(measures: list[str], labels: Collection[str]) -> list[str]:
     """Return the sentences that name each number, and each sign that occurs."""
     if not labels:
         return []
     used = set("".join(labels))
     return [
-        f"Numbers: {'/'.join(map(heading, measures))} in percent, for the branch to their left.",
+        numbers_are(measures),
         meanings(measures),
         *dict.fromkeys(sentence for sign, sentence in SIGNS.items() if sign in used),
     ]
+
+
+def notes_spelled_out(rows: Iterable[Hypothesis], measures: Sequence[str]) -> list[str]:
+    """Return the sentence that says what the mark of a note stands for: one case of each kind."""
+    kinds: dict[str, str] = {}
+    for row in (row for row in rows if is_noted(row, measures)):
+        for kind, remark in zip(row.caveats or row.remarks, row.remarks, strict=False):
+            kinds.setdefault(kind, shorten(remark, LONGEST_NOTE))
+    remarks = list(dict.fromkeys(kinds.values()))[:MOST_NOTES]
+    opening = f"{NOTED} marks a caveat, such as"
+    return [f"{opening}: {'; or '.join(remarks)}."] if remarks else []

@@ -5,7 +5,7 @@ node shares and no branch crosses to its right. Its label goes there, and so can
 """
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,14 +44,54 @@ class Layout:
 
 def depths(tree: Tree) -> tuple[Floats, bool]:
     """Return each node's distance from the root, and whether that is made of branch lengths."""
-    lengths, x = np.maximum(tree.lengths[:-1], 0), np.zeros(tree.n_nodes)
+    lengths, parents = np.maximum(tree.lengths[:-1], 0), tree.parent.tolist()
+    x = [0.0] * tree.n_nodes
     if np.isnan(lengths).any() or not lengths.any():
-        for node, parent in enumerate(tree.parent[:-1]):
+        for node, parent in enumerate(parents[:-1]):
             x[parent] = min(x[parent], x[node] - 1)
-        return x - x[-1], False
-    for node in reversed(range(tree.n_nodes - 1)):
-        x[node] = x[tree.parent[node]] + lengths[node]
-    return x, True
+        return np.array(x) - x[-1], False
+    for node, length in reversed([*enumerate(lengths.tolist())]):
+        x[node] = x[parents[node]] + length
+    return np.array(x), True
+
+
+def sizes(tree: Tree) -> list[float]:
+    """Return the number of leaves below each node."""
+    return _sums(tree, [1] * len(tree.taxa))
+
+
+def order_like(tree: Tree, tips: Sequence[str]) -> list[float]:
+    """Return an order of the nodes that puts the leaves as nearly as can be in a given one."""
+    places = {name: place for place, name in enumerate(tips)}
+    totals = _sums(tree, [places[name] for name in tree.taxa])
+    return [total / size for total, size in zip(totals, sizes(tree), strict=True)]
+
+
+def _sums(tree: Tree, of_leaves: Sequence[float]) -> list[float]:
+    sums = [*of_leaves, *[0] * (tree.n_nodes - len(of_leaves))]
+    for node, parent in enumerate(tree.parent[:-1].tolist()):
+        sums[parent] += sums[node]
+    return sums
+
+
+def nodes_in_order(tree: Tree, order: Sequence[float] | None = None) -> list[int]:
+    """Return all the nodes as `lay_out` would place them, each before its children."""
+    key = (order or sizes(tree)).__getitem__
+    forks = {node: sorted(below, key=key) for node, below in enumerate(tree.children())}
+    return _downward(forks, tree.n_nodes - 1)
+
+
+def tips_in_order(tree: Tree, order: Sequence[float] | None = None) -> list[str]:
+    """Return the names of the leaves, from the top."""
+    return [tree.taxa[node] for node in nodes_in_order(tree, order) if node < len(tree.taxa)]
+
+
+def _downward(forks: Mapping[int, list[int]], root: int) -> list[int]:
+    nodes, pending = [], [root]
+    while pending:
+        nodes.append(pending.pop())
+        pending += reversed(forks.get(nodes[-1], []))
+    return nodes
 
 
 def lay_out(
@@ -60,13 +100,12 @@ def lay_out(
     *,
     root: int | None = None,
     max_tips: int | None = None,
-    order: Callable[[int], float] | None = None,
+    order: Sequence[float] | None = None,
 ) -> Layout:
     """Place a tree, or the subtree of a node. By default smaller subtrees go above larger ones."""
     children, root = tree.children(), tree.n_nodes - 1 if root is None else root
-    size, reach = (np.arange(tree.n_nodes) < len(tree.taxa)).astype(np.int64), x.copy()
+    size, reach = np.array(sizes(tree)), x.copy()
     for node, parent in enumerate(tree.parent[:-1]):
-        size[parent] += size[node]
         reach[parent] = max(reach[parent], reach[node])
 
     forks: dict[int, list[int]] = {}
@@ -75,15 +114,12 @@ def lay_out(
         _, node = heapq.heappop(closed)
         more = len(children[node]) - 1
         if children[node] and (node == root or n_tips + more <= (max_tips or len(tree.taxa))):
-            forks[node] = sorted(children[node], key=order or size.item)
+            forks[node] = sorted(children[node], key=order.__getitem__ if order else size.item)
             n_tips += more
             for child in children[node]:
                 heapq.heappush(closed, (-size.item(child), child))
 
-    nodes, pending = [], [root]
-    while pending:
-        nodes.append(pending.pop())
-        pending += reversed(forks.get(nodes[-1], []))
+    nodes = _downward(forks, root)
     tips = [node for node in nodes if node not in forks]
     row_of = np.full(tree.n_nodes, -1)
     row_of[tips] = np.arange(len(tips))

@@ -1,13 +1,6 @@
-// Sorts the tables, opens a row's diagnostics and highlights its clade. Names are only ever text.
+// Sorts the tables, and opens a row's details.
 
-const details = JSON.parse(document.getElementById("details").textContent);
 const collator = new Intl.Collator(undefined, { numeric: true });
-
-function element(name, ...children) {
-  const made = document.createElement(name);
-  made.append(...children);
-  return made;
-}
 
 function sortBy(heading) {
   const body = heading.closest("table").tBodies[0];
@@ -33,41 +26,27 @@ function smallTable([head, ...rows]) {
   return element("table", line("th", head), ...rows.map((cells) => line("td", cells)));
 }
 
-function diagnostics(row, { facts, tables, scaling }) {
-  const list = facts.flatMap(([name, fact]) => [element("dt", name), element("dd", fact)]);
+function detailsOf(row) {
+  const { facts, tables, scaling } = data.rows[row.dataset.place];
+  const members = membersOf(row.dataset.place).map((taxon) => data.taxa.names[taxon]);
+  const all = members.length ? [["Members", members.join(", ")], ...facts] : facts;
+  const list = all.flatMap(([name, fact]) => [element("dt", name), element("dd", fact)]);
   const plot = scaling?.observed.length ? [drawScaling(scaling)] : [];
   const cell = element("td", element("div", element("dl", ...list), ...plot, ...tables.map(smallTable)));
   cell.colSpan = row.cells.length;
   return Object.assign(element("tr", cell), { className: "details" });
 }
 
-function highlight(boxes) {
-  const figure = document.querySelector("figure.trees");
-  if (!figure || !boxes.length) return;
-  const group = svgElement("g", { class: "highlight" });
-  for (const [x, y, width, height] of boxes) group.append(svgElement("rect", { x, y, width, height }));
-  figure.querySelector("svg").append(group);
-  const [frame, box] = [figure.getBoundingClientRect(), group.firstChild.getBoundingClientRect()];
-  if (box.top < frame.top || box.bottom > frame.bottom) {
-    figure.scrollTop += box.top - frame.top - Math.max(20, (frame.height - box.height) / 2);
-  }
-}
-
-function choose(row) {
-  const previous = document.querySelector(".chosen");
-  for (const old of document.querySelectorAll(".details, .highlight")) old.remove();
+// Closes the row that is open, and opens this one, if there is one.
+function openRow(row) {
+  const previous = find(".chosen");
+  find(".details")?.remove();
   previous?.classList.remove("chosen");
   previous?.querySelector("button").setAttribute("aria-expanded", false);
-  if (row === previous) return;
+  if (!row) return;
+  row.classList.remove("unsought");
   row.classList.add("chosen");
-  row.querySelector("button").setAttribute("aria-expanded", true);
-  row.after(diagnostics(row, details[row.dataset.place]));
-  highlight(details[row.dataset.place].boxes);
+  find("button", row).setAttribute("aria-expanded", true);
+  row.after(detailsOf(row));
   row.scrollIntoView({ block: "nearest" });
 }
-
-document.addEventListener("click", ({ target }) => {
-  const [heading, row] = [target.closest("thead th"), target.closest("tr[data-place]")];
-  if (heading) sortBy(heading);
-  else if (row) choose(row);
-});

@@ -1,12 +1,4 @@
-"use strict";
 // Draws a row's scaling law. Every number comes from present/scaling.py.
-
-function svgElement(name, attributes, text) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
-  if (text !== undefined) element.textContent = text;
-  return element;
-}
 
 function ticks(low, high) {
   const decade = 10 ** Math.floor(Math.log10((high - low) / 6));
@@ -31,7 +23,7 @@ function drawScaling(law) {
   const x = (scale) => left + ((scale + 1.3) / (last + 1.3)) * (right - left);
   const y = (psi) => bottom - ((psi - low) / (high - low)) * (bottom - top);
 
-  const svg = svgElement("svg", { class: "scaling", width: 480, viewBox: "0 0 480 238" });
+  const svg = svgElement("svg", { class: "scaling paper", width: 480, viewBox: "0 0 480 238" });
   const add = (...parts) => svg.appendChild(svgElement(...parts));
   const label = (text, x, y, anchor) => add("text", { x, y, "text-anchor": anchor }, text);
   const path = (corners, style) => add("polyline", { points: corners.join(" "), fill: "none", ...style });

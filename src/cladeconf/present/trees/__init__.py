@@ -1,0 +1,1 @@
+"""What is shown of a tree, whether in the terminal, a figure or the report."""
