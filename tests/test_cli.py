@@ -22,11 +22,15 @@ def run(*arguments):
 
 
 @pytest.mark.parametrize("more", [(), ("--measures", "bp,au,au2,si,kh,wkh,sh,wsh,elw,pp")])
-def test_the_table_fits_and_ends_with_a_reading(more):
+def test_the_table_fits_and_follows_the_answer(more):
     text = run(*DEMO, *more).stdout
     assert max(map(len, text.splitlines())) <= 100
     assert "Bird, Crocodile" in text
-    assert text.split("\n\n")[-1].startswith("At 5%,")
+    answer, table, *_ = text.split("\n\n")
+    assert answer.startswith("The best is Tree1, ")
+    header, *rows = table.splitlines()
+    assert len(rows) == 6
+    assert more or header.split()[:7] == ["tree", "delta", "BP", "AU", "DAU", "ASH", "verdict"]
 
 
 def test_tsv_and_json_agree():

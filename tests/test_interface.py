@@ -75,7 +75,9 @@ def test_a_row_is_read_by_attribute_or_key_and_never_changed():
 def test_every_kind_of_measure_can_be_withheld_and_every_paper_is_known():
     everything = dict.fromkeys(MEASURES, Estimates.of(np.array([0.5, 0.5])))
     left = withhold(everything, {Caveat.ARTEFACT: np.array([True, False])})
-    assert all((values[0].p, values[1].p) == (None, 0.5) for values in left.values())
+    # Concordance is a plain count, which no doubt about the bootstrap touches.
+    assert {name for name, values in left.items() if values[0].p is not None} == {"gcf", "scf"}
+    assert all(values[1].p == 0.5 for values in left.values())
     cited = {paper for measure in MEASURES.values() for paper in measure.papers.split("; ")}
     assert cited - {""} <= PAPERS.keys()
     assert set(get_args(registry.MethodName)) == registry.METHODS.keys()
@@ -95,7 +97,7 @@ def test_a_new_builder_with_a_new_measure_needs_one_line_for_each(monkeypatch):
     monkeypatch.setitem(MEASURES, "half", half)
     result = cladeconf.clade_support(ALIGNMENT, method="mine", measures="bp,half", **QUICK)
     assert {row["half"] for row in result.clades} == {0.5}
-    assert re.search(r"Tree by Mine.*HALF.*0\.500", result.to_text(), re.DOTALL)
+    assert re.search(r"HALF.*0\.500.*Tree by Mine", result.to_text(), re.DOTALL)
     assert re.search(r"inferred by my method.*the constant \(HALF\)", result.to_html())
 
 

@@ -15,6 +15,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
 TURTLES = "caretta,chelonoidis_nigra,emys_orbicularis,phrynops"
+ARCHOSAURS = "Gallus,Taeniopygia,alligator,caiman"
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A synopsis is marked as text, and these need what a test does not have.
 NOT_RUN = re.compile(r"dask_jobqueue|seaborn")
@@ -47,42 +48,40 @@ def test_examples(page, tmp_path, monkeypatch):
 def test_the_tutorial_finds_what_it_says(shared, tmp_path, monkeypatch):
     for path in ("data/alignments/turtle.fasta", "data/partitions/turtle.nex"):
         (tmp_path / Path(path).name).symlink_to(shared.resolve() / path)
-    (_, by_sites, by_genes), names = run_page(TUTORIAL, tmp_path, monkeypatch)
+    (of_models, of_tree, of_all, _), names = run_page(TUTORIAL, tmp_path, monkeypatch)
 
     def is_near(row, measure, said):
         """The tutorial rounds to the nearest 0.05."""
         return abs(row[measure] - said) < 0.025 + 4 * row[f"{measure}_se"]
 
-    tree = cladeconf.load_result("turtle-tree")
-    sisters = tree[f"{TURTLES},alligator,caiman"]
-    assert sisters.in_tree
-    assert is_near(sisters, "bp", 0.8)
-    assert is_near(sisters, "si", 0.65)
-    assert tree[f"{TURTLES},alligator,caiman,Gallus,Taeniopygia"].si > 0.95
-    assert "emys_orbicularis:" in Path("turtle-tree/tree.nwk").read_text()
+    parts = cladeconf.load_result("models").parts
+    assert "Joined 29 genes by name. The coverage is 72%" in of_models
+    assert sum(bool(re.search(r"\+[GRI]", part.model)) for part in parts) > 29 / 2
+
+    tree = cladeconf.load_result("tree")
+    archosaurs, with_turtles = tree[ARCHOSAURS], tree[f"{TURTLES},{ARCHOSAURS}"]
+    assert archosaurs.in_tree
+    assert is_near(archosaurs, "bp", 0.8)
+    assert is_near(archosaurs, "si", 0.55)
+    assert with_turtles.bp > 0.95
+    assert with_turtles.gcf == pytest.approx(1 / 3, abs=1 / 29)  # One gene.
+    assert "Despite full support from the sites, gCF is low" in of_tree
 
     with_crocodilians = "((((turtles, crocodilians), birds), squamates), others)"
     with_archosaurs = "(((turtles, (crocodilians, birds)), squamates), others)"
-    first, second, *rest = sorted(
-        cladeconf.load_result("sites").trees, key=lambda row: (row.rejected, row.delta)
-    )
-    assert (first.arrangement, second.arrangement) == (with_crocodilians, with_archosaurs)
-    assert [row.rejected for row in (first, second, *rest)] == [False] * 2 + [True] * 13
-    assert round(second.delta) == 27
-    assert is_near(second, "au", 0.2)
-    assert is_near(second, "ash", 0.2)
-    assert f"The best is tree {first.name}, {with_crocodilians}," in by_sites
-    assert "13 of 15 trees are rejected" in by_sites
-
-    first, second, *_ = sorted(cladeconf.load_result("genes").trees, key=lambda row: row.delta)
+    first, second, *rest = cladeconf.load_result("all").ranked_trees
     assert (first.arrangement, second.arrangement) == (with_archosaurs, with_crocodilians)
-    assert is_near(first, "au", 0.5)
-    assert is_near(second, "au", 0.5)
-    assert re.search(
-        rf"2 of 29 \(\S+ -86\.\d, \S+ -50\.\d\) strongly prefer tree {second.name}", by_genes
-    )
+    assert [row.rejected for row in (first, second, *rest)] == [False] * 2 + [True] * 13
+    assert round(second.delta) == 21
+    assert abs(second.ash - 0.2) < 0.05 + 4 * second.ash_se
+    assert f"under JC the best tree is tree {second.name} {with_crocodilians}" in of_all
+    assert re.search(r"Warning: Some genes .* 2 of 29 \(\S+ -(79|80)\.\d, \S+ -4[78]\.\d\)", of_all)
+    assert re.search(r"--exclude-genes \S+", of_all)[0] in TUTORIAL.read_text()
 
-    assert names["result"].verdict(names["archosaurs"]) == "kept"
+    result = names["result"]
+    assert (names["best"].arrangement, len(result.confidence_set)) == (with_archosaurs, 1)
+    [other] = (row for row in result.trees if row.arrangement == with_crocodilians)
+    assert round(other.delta) == 128
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

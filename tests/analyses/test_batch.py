@@ -227,7 +227,7 @@ def test_a_table_on_disk_is_written_whole(tmp_path, monkeypatch):
         ("test", ALIGNMENT, {"measures": "tbe"}, "measures"),
         ("test", ALIGNMENT, {"method": "nj"}, "batch support only"),
         ("test", ALIGNMENT, {"clade": "missing.txt"}, "neither a file"),
-        ("test", ALIGNMENT, {"clade": "A,B", "trees": TREES}, "not both"),
+        ("test", ALIGNMENT, {"clade": "A,B", "trees": TREES}, "just one of"),
         ("support", ALIGNMENT, {"method": "nj", "bootstrap": "full"}, "only --method ml"),
         ("cluster", ALIGNMENT, {}, "analysis"),
     ],

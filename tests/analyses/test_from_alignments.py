@@ -124,7 +124,7 @@ def test_groups_as_people_type_them(sequences, tmp_path, text):
         ({"trees": TREES, "clade": "A,B"}, "just one of"),
         ({"trees": TREES, "model": "WAG"}, "for protein, and the data are DNA"),
         ({"trees": TREES[:1]}, "only one tree"),
-        ({"trees": [TREES[0], TREES[1].replace("G", "Z")]}, "tree 2.*G, Z"),
+        ({"trees": [TREES[0], TREES[1].replace("G", "Z")]}, "tree 2.*tree has Z.*lacks G"),
         ({"clade": "A,Z"}, "no 'Z'"),
         ({"clade": "A"}, "at least two taxa"),
         ({"groups": GROUPS | {"c": ["C", "A"]}}, "c shares A"),
@@ -138,7 +138,7 @@ def test_refusals(sequences, options, message):
 
 
 def test_site_likelihoods_take_no_model():
-    with pytest.raises(InputError, match="model: this needs one alignment"):
+    with pytest.raises(InputError, match="model: this needs an alignment"):
         topology_test(-np.random.default_rng(1).random((2, 50)), model="JC")
 
 

@@ -17,7 +17,8 @@ from cladeconf.likelihood.topologies import fit_topologies
 from tests.likelihood.twin import branches_of, data_of, engine_at, random_case
 
 
-@pytest.mark.parametrize("seed", range(3))
+# In 15 and 25, a false constraint can be met in two ways, and parsimony takes the worse.
+@pytest.mark.parametrize("seed", [0, 1, 2, 15, 25])
 def test_the_search_finds_the_best_of_all_trees_under_any_constraint(seed):
     rng = np.random.default_rng(seed)
     data, runner = data_of(random_case(rng, 6, 80, mean_length=0.2)[0], "JC"), Runner(seed)

@@ -16,6 +16,8 @@ from cladeconf.present.figures.canvas import export
 from cladeconf.present.figures.catalogue import figures_of
 from cladeconf.present.scaling import scaling_of
 from cladeconf.present.trees.clade_labels import percent
+from cladeconf.present.trees.rivals import Rivals
+from cladeconf.present.trees.supports import support_diagram
 from cladeconf.results.rows import CladeRow
 from tests.present.legibility import drawn_texts, faults
 from tests.support import nj_support, normal_sites
@@ -93,19 +95,19 @@ def test_a_label_never_claims_more_than_the_value(value, status, shown):
 @pytest.mark.parametrize("name", ["support", "awkward", "clusters"])
 def test_each_node_has_the_values_of_the_tips_beneath_it(request, name):
     result = request.getfixturevalue(name)
-    [drawn] = result.plot(measures="bp").trees
-    tree, layout = drawn.diagram.tree, drawn.diagram.layout
+    [ax], diagram = result.plot(measures="bp").axes, support_diagram(result, "bp")
+    tree, layout = diagram.tree, diagram.layout
 
     def leaves(node):
         below = layout.forks.get(node)
         return [leaf for child in below for leaf in leaves(child)] if below else [tree.taxa[node]]
 
-    printed = {text.get_position()[1]: text.get_text() for text in drawn.ax.texts}
-    assert len(drawn.diagram.labels) == sum(row.in_tree for row in result.clades)
-    for node in drawn.diagram.labels:
+    printed = {text.get_position()[1]: text.get_text() for text in reversed(ax.texts)}
+    assert len(diagram.labels) == sum(row.in_tree for row in result.clades)
+    for node in diagram.labels:
         row = result[leaves(node)]
         assert printed[layout.y[node]] == percent(row.value("bp"), 0.95)
-        assert (node in drawn.diagram.marked) == row.value("bp").reaches(0.95)
+        assert (node in diagram.marked) == row.value("bp").reaches(0.95)
         if result.analysis == "cluster":
             assert layout.x[node] == -row.height
         elif row.length is not None:
@@ -116,9 +118,10 @@ def test_a_withheld_value_is_neither_printed_nor_marked_nor_extrapolated(support
     gone = {f"{m}{part}": None for m in ("bp", "au", "si") for part in ("", "_se")}
     gone |= {f"{m}_status": "none" for m in ("bp", "au", "si")} | {"note": "too short"}
     result = replace(support, clades=[CladeRow(**{**row, **gone}) for row in support.clades])
-    [drawn] = result.plot().trees
-    assert set(drawn.diagram.labels.values()) == {"/".join("\N{EN DASH}" * 2) + "†"}
-    assert not drawn.diagram.marked
+    diagram = support_diagram(result)
+    assert "† marks a caveat, such as: too short." in " ".join(texts_of(result.plot()))
+    assert set(diagram.labels.values()) == {"/".join("\N{EN DASH}" * 2) + "†"}
+    assert not diagram.marked
     for place, row in enumerate(result.clades):
         law = scaling_of(result, place, row)
         assert law.psi is None
@@ -175,7 +178,7 @@ def test_a_large_tree_is_collapsed_and_loses_no_tip():
     tree = random_tree(600)
     result = cladeconf.consensus([tree] * 2, onto=tree)
     figure = result.plot()
-    layout = figure.trees[0].diagram.layout
+    layout = support_diagram(result).layout
     assert (len(layout.tips), layout.size[layout.tips].sum()) == (100, 600)
     assert not faults(figure)
     clade = next(row for row in result.clades if 5 < len(row.members) < 20)
@@ -210,7 +213,8 @@ def test_trees_found_to_test_a_clade_are_shown_as_no_confidence_set(topology):
     figure = result.plot()
     assert points(figure, "au-estimate")[:, 0] ** 2 == pytest.approx([clade.au])
     assert "confidence set" not in " ".join(texts_of(figure))
-    assert sorted(len(drawn.diagram.labels) for drawn in result.plot_trees().trees) == [0, 1]
+    rivals = Rivals(result)
+    assert sorted(len(rivals.whole(row).labels) for row in rivals.most_telling) == [0, 1]
 
 
 def test_names_stay_text(awkward):

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -80,6 +81,22 @@ class Output:
                 rows[label] |= {h: _cell(header, line, h)[0] for h in headings if _span(header, h)}
         return dict(rows)
 
+    def clade(self, label):
+        """Return the one clade that a label stands for: by all its members, or by its span."""
+        is_absent = "not in the tree" in label
+        rows = (row for row in self.json["clades"] if row.get("in_tree", True) != is_absent)
+        if tree := re.search(r"\) in (\S+)", label):
+            rows = (row for row in rows if tree[1] in row["trees"])
+        clades = {frozenset(row["members"]) for row in rows}
+        words = [word.replace("…", ".*") for word in re.findall(r"[\w…]+", label)]
+        named = {n for clade in clades for n in clade if any(re.fullmatch(w, n) for w in words)}
+        groups = self.json["settings"].get("groups", {})
+        named = named.union(*map(groups.get, named_in(label, groups)))
+        spanned, begun = re.search(r" to \S+ \((\d+)\)", label), re.search(r"and (\d+) more", label)
+        size = int(spanned[1]) if spanned else int(begun[1]) + 2 if begun else len(named)
+        [clade] = (clade for clade in clades if named <= clade and len(clade) == size)
+        return clade
+
     def report_table(self, first):
         """Return the report's table with that first heading, by row label."""
         for table in re.findall(r"(?s)<table.*?</table>", self._report):
@@ -138,16 +155,12 @@ def _cell(header, line, heading):
 
 
 def _labelled(header, lines):
-    """Return each row's label, which may run on over indented lines, and its line of cells."""
-    rows, first_column = [], header.partition("  ")[2].split()[0]
-    for line in lines:
-        if line.startswith(("...", "Not testable")):
-            break
-        if line.startswith(" "):
-            rows[-1][0] += f" {line.strip()}"
-        else:
-            rows.append([line[: _cell(header, line, first_column).start()].strip(), line])
-    return rows
+    """Return each row's label, and its line of cells."""
+    first_column = header.partition("  ")[2].split()[0]
+    lines = takewhile(
+        lambda line: not re.match(r"\.\.\.|Not testable|Each gene|\(\w+: ", line), lines
+    )
+    return [(line[: _cell(header, line, first_column).start()].strip(), line) for line in lines]
 
 
 def _bare(text):

@@ -38,8 +38,12 @@ def test_the_terminal_picks_the_tissues(output):
     assert {members for members in bp if bp[members] >= 0.95} >= set(TISSUES)
     assert bp[MIXED] < 0.05
     assert [named_in(label, SAMPLES) for label in table if "not in the tree" in label] == [MIXED]
-    picked = re.findall(r"\((.*?)\)", output.prose.partition("The largest clusters")[2])
-    assert {named_in(names, SAMPLES) for names in picked} == set(TISSUES)
+    picked = dict(re.findall(r"(?m)^Cluster (\d) \(\d\): (.*)", output.terminal))
+    assert {named_in(names, SAMPLES) for names in picked.values()} == set(TISSUES)
+    for row in output.tsv("labels"):
+        assert row["item"] in picked.get(row["cluster"], row["item"])
+    for label in (label for label in table if label.startswith("cluster")):
+        assert output.clade(label) == named_in(picked[label.split()[1].rstrip(":")], SAMPLES)
 
 
 def test_the_samples_of_a_tissue_share_a_label(output):

@@ -39,7 +39,7 @@ def test_each_clade_has_its_own_count(request, mode, clades):
     tsv = {row["members"]: row["bp"] for row in output.tsv("clades")}
     for cells in tsv, {label: row["BP"] for label, row in output.table("clade", "BP").items()}:
         # A clade of every tree may be shown as a bound, 3 / trees away.
-        shown = {side(named_in(label)): 100 * number(cell) for label, cell in cells.items()}
+        shown = {side(output.clade(label)): 100 * number(cell) for label, cell in cells.items()}
         assert shown == {k: pytest.approx(n, abs=3 * (n == 100) + 1e-9) for k, n in percent.items()}
 
 

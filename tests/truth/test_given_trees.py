@@ -102,11 +102,12 @@ def test_each_name_has_its_own_topology(output):
 @with_trees
 def test_true_clades_are_supported_and_false_ones_rejected(output):
     rows = output.table("clade", "BP", "verdict")
-    assert {side(named_in(label)): row["verdict"] for label, row in rows.items()} == CLADE_VERDICTS
+    assert {
+        side(output.clade(label)): row["verdict"] for label, row in rows.items()
+    } == CLADE_VERDICTS
     for label, row in rows.items():
-        clade = side(named_in(label))
+        clade = side(output.clade(label))
         assert (number(row["BP"]) > 0.5) == (clade in CLADES)
-        assert all(clade in SPLITS[tree] for tree in named_in(label, TREES))
     for row in output.json["clades"]:
         clade = side(row["members"])
         assert set(row["trees"]) == {tree for tree in TREES if clade in SPLITS[tree]}
@@ -154,7 +155,7 @@ def test_each_drawn_tree_is_the_one_in_its_title(full):
     labels, best = full.figure("best-trees"), sorted(TREES, key=DELTAS.get)[:3]
     titles = sorted((label for label in labels if named_in(label.text, TREES)), key=lambda t: t.x)
     assert [title.text.split()[0] for title in titles] == best
-    assert ["best" in title.text for title in titles] == [True, False, False]
+    assert [label.x for label in labels if label.text.startswith("Best")] == [titles[0].x]
     for title, tree, end in zip(titles, best, [*(t.x for t in titles[1:]), 1e9], strict=True):
         tips = [label for label in labels if label.text in world.TAXA and title.x <= label.x < end]
         order = [tip.text for tip in sorted(tips, key=lambda tip: tip.y)]

@@ -37,15 +37,17 @@ def groups(alignment):
 
 def test_the_tables_give_each_clade_its_verdict(clades):
     for rows in clades.table("clade", "BP", "verdict"), clades.report_table("clade"):
-        assert {side(named_in(label)): row["verdict"] for label, row in rows.items()} == ASKED
-        likely = [side(named_in(label)) for label, row in rows.items() if number(row["BP"]) > 0.5]
+        assert {side(clades.clade(label)): row["verdict"] for label, row in rows.items()} == ASKED
+        likely = [
+            side(clades.clade(label)) for label, row in rows.items() if number(row["BP"]) > 0.5
+        ]
         assert likely == [ARCHOSAURS]
 
 
 def test_the_reading_gives_each_clade_its_verdict(clades):
     for prose in clades.prose, clades.report_prose:
-        said = re.findall(r"clade of ([\w, ]+?) is (\w+)", prose)
-        assert {side(named_in(names)): verdict for names, verdict in said} == ASKED
+        said = re.findall(r"clade of ([\w, ()]+?) is (\w+)", prose)
+        assert {side(clades.clade(names)): verdict for names, verdict in said} == ASKED
 
 
 def test_the_files_give_each_clade_its_verdict(clades):
@@ -117,5 +119,21 @@ def test_the_figure_keeps_only_the_true_arrangement(groups):
 
 
 def test_the_best_drawn_tree_is_titled_with_the_true_arrangement(groups):
-    [title] = [label.text for label in groups.figure("best-trees") if "(best)" in label.text]
-    assert arranged(title.removesuffix(" (best)"), GROUPS) == CLADES
+    labels = groups.figure("best-trees")
+    [best] = [label for label in labels if label.text.startswith("Best")]
+    lines = [label for label in labels if abs(label.x - best.x) < 1 and 0 < best.y - label.y < 30]
+    assert arranged(" ".join(label.text for label in lines), GROUPS) == CLADES
+
+
+def test_each_arrangement_is_drawn_as_a_tree_of_its_groups(groups):
+    labels = groups.figure("arrangements")
+    assert [sum(label.text == name for label in labels) for name in GROUPS] == [15] * len(GROUPS)
+    assert sum(label.text.endswith("rejected") for label in labels) == 14
+
+
+def test_clades_are_called_after_the_groups(groups):
+    rows = groups.table("clade", "verdict")
+    assert all(set(label.split(" + ")) <= set(GROUPS) for label in rows)
+    supported = {side(groups.clade(k)) for k, row in rows.items() if row["verdict"] == "supported"}
+    assert supported
+    assert supported <= CLADES

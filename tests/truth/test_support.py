@@ -56,10 +56,10 @@ def test_names_are_written_as_they_were_given(found):
 
 def test_the_terminal_supports_the_true_clades_and_not_the_false_one(found):
     rows = found.table("clade", "BP")
-    strong = {named_in(label) for label, row in rows.items() if number(row["BP"]) >= 0.95}
+    strong = {found.clade(label) for label, row in rows.items() if number(row["BP"]) >= 0.95}
     assert informative(strong) == CLADES
     [absent] = [label for label in rows if "not in the tree" in label]
-    assert named_in(absent) == TURTLE_BIRDS
+    assert found.clade(absent) == TURTLE_BIRDS
     assert number(rows[absent]["BP"]) < 0.05
 
 
@@ -86,7 +86,7 @@ def test_only_the_false_clade_of_a_given_tree_lacks_support(alignment, tmp_path,
     options = *METHODS[method], "--tree", world.write_lines(tmp_path / "given.nwk", [given])
     output = command(tmp_path / "out", "support", alignment, *options, *QUICK, figures=False)
     assert splits(output.file("tree.nwk")) == splits(given)
-    printed = {named_in(k): number(row["BP"]) for k, row in output.table("clade", "BP").items()}
+    printed = {output.clade(k): number(row["BP"]) for k, row in output.table("clade", "BP").items()}
     written = {k: node.confidence for k, node in nodes(output.file("tree.nwk")).items()}
     for values, whole in (printed, 1), (written, 100):
         shares = {side(k): value / whole for k, value in values.items() if informative([k])}
@@ -118,7 +118,7 @@ def test_each_number_is_the_share_of_replicates_with_that_clade(faint):
     shares = {k: sum(k in tree for tree in replicates) / len(replicates) for k in clades}
     assert len(set(shares.values())) >= 4
 
-    printed = {named_in(k): number(row["BP"]) for k, row in faint.table("clade", "BP").items()}
+    printed = {faint.clade(k): number(row["BP"]) for k, row in faint.table("clade", "BP").items()}
     # A share of 1 is printed as a bound, 3 / replicates away.
     assert printed == pytest.approx({k: 1 - 3 / 200 if n == 1 else n for k, n in shares.items()})
     assert {frozenset(r["members"]): r["count"] / 200 for r in faint.json["clades"]} == shares

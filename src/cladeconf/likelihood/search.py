@@ -31,7 +31,7 @@ from cladeconf.resampling.problem import Sampler
 ROUGH, FINE, FINAL = 0.5, 0.01, 0.0005
 # Trees within this of each other are as good as one.
 SAME = 0.05
-CLIMBS, FEW_TAXA = 8, 20
+CLIMBS, RANDOM_STARTS, FEW_TAXA = 8, 3, 20
 # For each climb of a round, the rank of the tree that is shaken, and the scale of the resample. At
 # scale 0 the tree is climbed thoroughly instead.
 SHAKES = ((0, 4), (1, 3), (0, 2), (2, 2), (3, 2), (0, 1), (1, 1), (0, 0))
@@ -80,6 +80,15 @@ class Search:
         """Whether starts that all agree settle the matter, so that no tree need be shaken."""
         return len(self.data.taxa) <= FEW_TAXA and not self.constraint.is_negated
 
+    @property
+    def _n_random(self) -> int:
+        """The starts that are random trees.
+
+        A false constraint can be met by misplacing either side of it, and parsimony would choose
+        the same side each time. A large random tree is too far from any optimum to be of use.
+        """
+        return RANDOM_STARTS * (len(self.data.taxa) <= FEW_TAXA and bool(self.constraint.splits))
+
     def run(
         self, runner: Runner, like: Fit | None = None, others: Sequence[frozenset[int]] = ()
     ) -> Found:
@@ -97,7 +106,7 @@ class Search:
             like = fitter.afresh(_first_lengths(start), ROUGH)
         optima = list(runner.map(Stage.STARTS, partial(self._climb, like), range(CLIMBS)))
         agreed = _n_hits(optima, ranked(optima)[0]) >= ENOUGH
-        is_plain = _n_hits(optima, ranked(optima)[0]) == CLIMBS and self._is_small
+        is_plain = _n_hits(optima, ranked(optima)[0]) >= CLIMBS - self._n_random and self._is_small
         affordable = PATIENCE_SECONDS / (2 * CLIMBS * PASSES_PER_CLIMB * self.data.cost)
         # A tree that trails without the constraints may be the best one under them.
         changes = ranked(optima)[0].topology - like.topology
@@ -198,6 +207,9 @@ class Search:
     def _climb(self, like: Fit, rng: np.random.Generator, number: int) -> Fit:
         if number == 0:
             return self.from_splits(like.topology, like)
+        if number >= CLIMBS - self._n_random:
+            back = self._short_tree(rng, 0 * self.data.counts)
+            return self.climbed(self._started(back, like.estimate), thorough=True)
         # Every other start is that of a resample, since parsimony may have just one optimum.
         counts = self.data.counts
         weights = rng.poisson(counts).astype(np.float64) if number % 2 else counts

@@ -21,6 +21,8 @@ class Column:
     ----------
     number
         What the report sorts by. A column without it is text, and is aligned to the left.
+    within
+        Gives a ``cell`` for less room, where the terminal needs one.
     report_heading
         The form for the report, whose rows can be sorted.
     is_main
@@ -32,6 +34,7 @@ class Column:
     heading: str
     cell: Callable[[Any], str]
     number: Callable[[Any], float | None] | None = None
+    within: Callable[[int], Callable[[Any], str]] | None = None
     report_heading: str | None = None
     meaning: str | None = None
     is_main: bool = True

@@ -54,6 +54,12 @@ def _format_table(table: Table, numbers: dict[str, int]) -> str:
     panels = _in_panels(columns, WIDTH - min(label.width, MIN_LABEL_WIDTH))
     room = WIDTH - max(sum(column.width + 1 for column in panel) for panel in panels)
     names, abbreviated = list(map(visible, label.cells)), ""
+    if label.width > room and (within := table.columns[0].within):
+        narrow = within(room)
+        names = [
+            name if len(name) <= room else narrow(row)
+            for name, row in zip(names, rows, strict=True)
+        ]
     if table.has_arrangements:
         names, meanings = fitted_arrangements(names, room)
         abbreviated = "; ".join(f"{brief}: {name}" for brief, name in meanings.items())

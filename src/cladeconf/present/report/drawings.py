@@ -21,7 +21,7 @@ from cladeconf.results.rows import Row
 from cladeconf.results.support import TreeResult
 from cladeconf.results.topology import TopologyResult
 
-MOST_CARDS = 6
+MOST_CARDS = 16
 MOST_NODES = 500_000
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from cladeconf.formats.trees import read_trees
-from cladeconf.present.names import MAX_NAME, shortened, visible
+from cladeconf.present.names import MAX_NAME, shorten, shortened, visible
 from cladeconf.present.trees.layout import tips_in_order
 from cladeconf.present.trees.rooted import RootedTrees
 from cladeconf.results.base import Result
@@ -17,34 +17,47 @@ from cladeconf.results.support import TreeResult
 from cladeconf.results.topology import TopologyResult
 from cladeconf.wording import tree_called
 
-LONGEST_LIST, LONGEST_TAXON = 44, 28
+LONGEST_LIST, LONGEST_TAXON, SHORTEST_TAXON = 44, 28, 6
 MOST_GROUPS = 4
 SHORTEST_ABBREVIATION = 2
 _GROUP_NAME = re.compile(r"'(?:[^']|'')*'|[^(), ][^(),]*")
 
 
 class CladeNames:
-    """Names a result's clades: by the user's groups, by their few members, or by their span."""
+    """Names a result's clades: by the user's groups, by their few members, or by their span.
 
-    def __init__(self, result: Result) -> None:
-        self.result = result
+    Given a ``width``, it shortens the taxa's names where two of them do not fit.
+    """
+
+    def __init__(self, result: Result, width: int | None = None) -> None:
+        self.result, self._width = result, width
         self.rows = [row for row in result.hypothesis_rows if isinstance(row, GroupRow)]
         self.groups = {name: {*own} for name, own in result.settings.get("groups", {}).items()}
+        self._shortened: dict[int, dict[str, str]] = {}
         self._orders: dict[str, dict[str, int]] = {}
 
     def __call__(self, row: GroupRow) -> str:
         return self._names[id(row)]
 
-    @cached_property
-    def _short(self) -> dict[str, str]:
-        names = sorted({name for row in self.rows for name in row.members})
-        return dict(zip(names, shortened(names, LONGEST_TAXON), strict=True))
+    def _taxa(self, most: int = LONGEST_TAXON) -> dict[str, str]:
+        if most not in self._shortened:
+            names = sorted({name for row in self.rows for name in row.members})
+            self._shortened[most] = dict(zip(names, shortened(names, most), strict=True))
+        return self._shortened[most]
+
+    def _name(self, row: GroupRow) -> str:
+        name = self._by_groups(row) or self._by_taxa(row, self._taxa())
+        for most in range(LONGEST_TAXON - 2, SHORTEST_TAXON, -2) if self._width else ():
+            if len(name) <= (self._width or 0):
+                break
+            name = self._by_taxa(row, self._taxa(most))
+        return name
 
     @cached_property
     def _names(self) -> dict[int, str]:
         alike: dict[str, list[GroupRow]] = defaultdict(list)
         for row in self.rows:
-            alike[self._by_groups(row) or self._listed(row) or self._span(row)].append(row)
+            alike[self._name(row)].append(row)
         return {
             id(row): name if len(rows) == 1 else name + self._telling(row, rows)
             for name, rows in alike.items()
@@ -58,12 +71,14 @@ class CladeNames:
         is_whole = members == set().union(*inside.values()) and len(largest) <= MOST_GROUPS
         return visible(" + ".join(largest)) if is_whole else ""
 
-    def _listed(self, row: GroupRow) -> str:
-        listed = ", ".join(self._short[name] for name in row.members[:LONGEST_LIST])
-        return listed if len(listed) <= LONGEST_LIST or len(row.members) <= 2 else ""
-
-    def _span(self, row: GroupRow) -> str:
-        order = self._order(row)
+    def _by_taxa(self, row: GroupRow, short: Mapping[str, str]) -> str:
+        listed = ", ".join(self._taxa()[name] for name in row.members[:LONGEST_LIST])
+        if len(listed) <= min(self._width or LONGEST_LIST, LONGEST_LIST):
+            return listed
+        if len(row.members) <= 2:
+            return ", ".join(short[name] for name in row.members)
+        holder = min(row.get("trees", [""]), key=lambda name: self._ranks.get(name, 0))
+        order = self._order(holder)
         members = sorted(row.members, key=order.__getitem__)
         # One side of an unrooted split may run off the bottom of the tree, and on at its top.
         last, first = max(
@@ -71,13 +86,13 @@ class CladeNames:
             key=lambda pair: (order[pair[1]] - order[pair[0]]) % len(order),
         )
         if row.get("in_tree") is False:
-            return f"{self._short[first]} and {len(members) - 1:,} more"
-        return f"{self._short[first]} to {self._short[last]} ({len(members):,})"
+            return f"{short[first]}, {short[last]} and {len(members) - 2:,} more"
+        where = f" in {shorten(holder, LONGEST_TAXON // 2)}" if self._ranks.get(holder) else ""
+        return f"{short[first]} to {short[last]} ({len(members):,}){where}"
 
-    def _order(self, row: GroupRow) -> dict[str, int]:
-        """Return the places of the tips in the best tree that has a clade."""
+    def _order(self, holder: str) -> dict[str, int]:
+        """Return the places of the tips in a tree of a test, or in the result's only one."""
         result = self.result
-        holder = min(row.get("trees", [""]), key=lambda name: self._ranks.get(name, 0))
         if holder not in self._orders:
             if isinstance(result, TreeResult):
                 tips = tips_in_order(read_trees(result.tree)[0])
@@ -102,7 +117,7 @@ class CladeNames:
         for name in sorted(row.members, key=uses.__getitem__):
             if any(name not in other for other in left):
                 left = [other for other in left if name in other]
-                telling.append(self._short[name])
+                telling.append(self._taxa()[name])
         return f" with {', '.join(telling)}" if telling else ""
 
 

@@ -69,8 +69,8 @@ class BatchView(View[BatchResult]):
             return super().warning()
         [first] = islice((row for row in self.result.genes if row.error), 1)
         return (
-            f"{failed:,} of {count_of(self.input['n_genes'], 'gene')} failed, and the counts are of "
-            f"the rest. The first is {first.gene}: {first.error}"
+            f"{failed:,} of {count_of(self.input['n_genes'], 'gene')} failed, and the counts are "
+            f"of the rest. The first is {first.gene}: {first.error}"
         )
 
     def reading(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from cladeconf.present.names import shortened
 from cladeconf.present.substitution import model_words
 from cladeconf.present.tables import IN_REPORT, Column, Table, measure_columns, numeric
 from cladeconf.present.text import paragraph
+from cladeconf.present.trees.labels import CladeNames
 from cladeconf.present.tsv import tsv_lines
 from cladeconf.present.values import format_p
 from cladeconf.present.views.base import SCHEME_WORDS, Files, View
@@ -24,7 +25,7 @@ from cladeconf.wording import count_of, tree_called
 
 MAX_RESOLUTIONS, MAX_RESOLUTION_TAXA = 5, 100
 MAX_GENE_ROWS = 10
-MAIN_RIVALS, MAX_RIVALS = 3, 8
+MAIN_RIVALS, MAX_RIVALS, ROOM_FOR_RIVALS = 4, 8, 64
 
 SUPPORT = "A clade's support is 1 less the largest ASH of a tree without it."
 OWN_TREES = "Each clade is tested on its own part of the trees, so its values differ from theirs."
@@ -144,7 +145,7 @@ class TopologyView(View[TopologyResult]):
     def _clade_table(self) -> Table:
         result, n_contested = self.result, len(self.result.contested_clades)
         rows = sorted(result.clades, key=lambda r: (len(r.trees) == len(result.trees), r.delta))
-        label = Column("clade", self.clade_name)
+        label = Column("clade", self.clade_name, within=partial(CladeNames, result))
         shared = len(rows) - n_contested
         after = f"Not testable, being in every tree: {count_of(shared, 'clade')}." if shared else ""
         columns = [label, *self._columns(Use.CLADE_TABLE)]
@@ -157,7 +158,8 @@ class TopologyView(View[TopologyResult]):
         rivals = [place for place in rivals if trees[place].name in losers] or rivals
         main = rivals[:MAIN_RIVALS]
 
-        names = dict(zip(rivals, shortened([trees[r].name for r in rivals], 18), strict=True))
+        room = max(ROOM_FOR_RIVALS // max(len(main), 1) - len(" over "), 1)
+        names = dict(zip(rivals, shortened([trees[r].name for r in rivals], room), strict=True))
 
         def lead(rival: int) -> Column:
             title = f"over {names[rival]}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from cladeconf.builders.registry import METHODS
@@ -44,7 +44,8 @@ class _TreeView(View[Shown]):
         rows = sorted(result.clades, key=lambda row: (not row.requested, row[first] or 0))
         label = Column(
             f"{result.noun}, weakest first",
-            self._label,
+            partial(self._label, self.clade_name),
+            within=lambda room: partial(self._label, CladeNames(result, room)),
             report_heading=result.noun,
         )
         size = numeric("size", lambda row: len(row.members), ",", is_main=False)
@@ -52,8 +53,8 @@ class _TreeView(View[Shown]):
         title = f"{result.noun.capitalize()}s"
         return [Table("clades", title, columns, rows, after=self._rivals(rows))]
 
-    def _label(self, row: CladeRow) -> str:
-        return self.clade_name(row) + ("" if row.in_tree else " [not in the tree]")
+    def _label(self, called: CladeNames, row: CladeRow) -> str:
+        return called(row) + ("" if row.in_tree else " [not in the tree]")
 
     def drawing(self) -> str:
         if self.input["n_items"] > MOST_TIPS_DRAWN:
@@ -111,7 +112,8 @@ class _TreeView(View[Shown]):
         whole = f"Of the tree's {count_of(len(rows), noun)}"
         reading = self._of_named()
         if counts:
-            reading += [*self._overall(rows), f"{whole}, {STRONG:.0%} is reached by {counts}."]
+            strong, *weakest = self._overall(rows)
+            reading += [f"{whole}, {strong}: {STRONG:.0%} is reached by {counts}.", *weakest]
         reading += _of_concordance(
             rows, result.measures, "Of them" if counts else whole, self.clade_name
         )
@@ -129,18 +131,17 @@ class _TreeView(View[Shown]):
 
     def _overall(self, rows: list[CladeRow]) -> list[str]:
         """Say how much of the tree can be trusted, and name its weakest part."""
-        noun, mark = self.result.noun, choose_measures(self.result)[1]
+        mark, first = choose_measures(self.result)[1], self.result.measures[0]
         threshold = 1 - self.settings.get("level", DEFAULT_LEVEL)
         weak = [row for row in rows if not row.value(mark).reaches(threshold)]
-        if not weak:
-            return [f"Every {noun} of the tree is well supported, by {heading(mark)}."]
-        n_strong, first = len(rows) - len(weak), self.result.measures[0]
-        weakest = min(weak, key=lambda row: row[first] or 0)
-        return [
-            f"{n_strong or 'None'} of the {count_of(len(rows), noun)} "
-            f"{'are' if n_strong > 1 else 'is'} well supported, by {heading(mark)}.",
-            f"The weakest is {self.clade_name(weakest)}, with {self._values(weakest, [first])}.",
-        ]
+        n_strong = len(rows) - len(weak)
+        some = f"{n_strong:,} are" if n_strong > 1 else "one is" if n_strong else "none is"
+        said = [f"{some if weak else 'each is'} well supported by {heading(mark)}"]
+        for row in sorted(weak, key=lambda row: row[first] or 0)[:1]:
+            said.append(
+                f"The weakest is {self.clade_name(row)}, with {self._values(row, [first])}."
+            )
+        return said
 
     def _values(self, row: CladeRow, measures: list[str]) -> str:
         return " and ".join(f"{heading(name)} {format_p(row.value(name))}" for name in measures)
@@ -303,9 +304,9 @@ class ClusterView(_TreeView[ClusterResult]):
     def _numbers(self) -> dict[int, int]:
         return {id(row): number for number, row in enumerate(self.result.pick(), start=1)}
 
-    def _label(self, row: CladeRow) -> str:
+    def _label(self, called: CladeNames, row: CladeRow) -> str:
         number = self._numbers.get(id(row))
-        return (f"cluster {number}: " if number else "") + super()._label(row)
+        return (f"cluster {number}: " if number else "") + super()._label(called, row)
 
     def files(self) -> Files:
         rows = [{"item": name, "cluster": n} for name, n in self.result.labels().items()]

@@ -57,9 +57,9 @@ class Tree {
   }
 
   reveal(node) {
-    for (let above = this.parent[node]; above >= 0; above = this.parent[above]) {
-      if (this.closed.has(above)) this.open(above, 0);
-    }
+    const path = [];
+    for (let above = this.parent[node]; above >= 0; above = this.parent[above]) path.unshift(above);
+    for (const above of path) if (this.closed.has(above)) this.open(above, 0);
   }
 
   // Opens a node, and then its largest clades until it has about so many rows.
