@@ -14,6 +14,7 @@ SUITES = (
     "study",
     "likelihood",
     "parsimony",
+    "shapes",
     "figures",
     "batch",
 )

@@ -85,8 +85,9 @@ class Output:
         """Return the one clade that a label stands for: by all its members, or by its span."""
         is_absent = "not in the tree" in label
         rows = (row for row in self.json["clades"] if row.get("in_tree", True) != is_absent)
-        if tree := re.search(r"\) in (\S+)", label):
-            rows = (row for row in rows if tree[1] in row["trees"])
+        if "trees" in self.json and (spanning := re.search(r"\)(?: in (\S+))?", label)):
+            tree = spanning[1] or min(self.json["trees"], key=lambda row: row["delta"])["name"]
+            rows = (row for row in rows if tree in row["trees"])
         clades = {frozenset(row["members"]) for row in rows}
         words = [word.replace("…", ".*") for word in re.findall(r"[\w…]+", label)]
         named = {n for clade in clades for n in clade if any(re.fullmatch(w, n) for w in words)}

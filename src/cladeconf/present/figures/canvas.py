@@ -48,7 +48,12 @@ EXPORT: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "text.hinting": "no_hinting",
 }
-UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+# The dates would change the bytes, and packing a picture harder takes longer than drawing it.
+SAVING: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_level": 2}},
+}
 
 
 class Plot(Figure):
@@ -75,7 +80,7 @@ def export(figure: Figure, form: str, dpi: float = DPI) -> bytes:
     width, height = figure.get_size_inches()
     dpi = min(dpi, math.sqrt(MAX_PIXELS / (width * height)), MAX_SIDE / max(width, height))
     content = io.BytesIO()
-    figure.savefig(content, format=form, dpi=int(dpi), metadata=UNDATED[form])
+    figure.savefig(content, format=form, dpi=int(dpi), **SAVING[form])
     if form != "svg":
         return content.getvalue()
     svg = re.sub(r"<text[^>]*>", _with_fallback_fonts, content.getvalue().decode())

@@ -121,14 +121,8 @@ def plot_sites(result: TopologyResult, axes: Sequence[Axes] | None = None) -> Fi
     for rival, (ax, name) in enumerate(zip(singles, rivals.values(), strict=True)):
         line = canvas.LINES[rival]
         total.plot(edges, np.cumsum([0, *sites["sum"][rival]]), linewidth=1, **line)
-        ax.stairs(
-            high[rival],
-            edges + 0.5,
-            baseline=low[rival],
-            fill=True,
-            color=line["color"],
-            linewidth=0.3,
-        )
+        tops, bottoms = (np.append(side[rival], 0) for side in (high, low))
+        ax.fill_between(edges + 0.5, bottoms, tops, step="post", color=line["color"], linewidth=0.3)
         canvas.dress(ax, ylabel="Each site", title=f"Over {name}")
         ax.set_ylim(low.min() - margin, high.max() + margin)
     for ax in axes:

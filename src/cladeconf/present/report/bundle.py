@@ -18,6 +18,8 @@ def report_files(view: View[Any], formats: Sequence[str] = FIGURE_FORMATS) -> di
     files, in_page = {}, {}
     with canvas.default_style():
         for name, figure in figures_of(view.result):
+            if name in DRAWN_BY_THE_PAGE and not formats:
+                continue
             svg = canvas.export(figure, "svg")
             # The full tree is longer than a PDF page or a picture can usefully be.
             for form in (form for form in formats if form == "svg" or name != "tree-full"):
