@@ -1,4 +1,4 @@
-"""Whole commands on one thread, on data of awkward shapes. `INPUTS` picks cases by their first word."""
+"""Whole commands on one thread, on data of awkward shapes. `INPUTS` picks cases by name."""
 
 import os
 

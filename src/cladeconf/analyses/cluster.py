@@ -24,6 +24,7 @@ from cladeconf.caveats import Alarm
 from cladeconf.data.measurements import Measurements
 from cladeconf.data.splits import TaxonSet
 from cladeconf.errors import InputError, name_some
+from cladeconf.execution.memory import within_memory
 from cladeconf.execution.runner import Progress, Runner
 from cladeconf.formats.tables import looks_like_distances, read_table
 from cladeconf.measures import Need, Use, needing
@@ -177,11 +178,12 @@ def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterRe
     requested, group_names = requested_groups(settings.clade, taxa)
     if any(not 1 < group.bit_count() < len(taxa) for group in requested):
         raise InputError("clade: name at least two items, and leave out at least one.")
-    plan, fewer = settings.plan.within_budget(builder.cost)
-    as_pvclust = plan.scales == "narrow"
+    as_pvclust = settings.plan.scales == "narrow"
     if not as_pvclust:
         builder.largest_scale = largest_scale(values)
     fitted = builder.estimate(runner)
+    plan, fewer = settings.plan.within_budget(fitted.replicator.cost)
+    runner = within_memory(runner, fitted.replicator.memory)
     clusters = ReportedClades(fitted.tree, taxa, names, requested, rooted=True, as_splits=False)
     sampler = Rows(len(values)) if callable(distance) else Scheme(np.ones(len(values), np.int64))
     measured = measure_clades(fitted, sampler, clusters, plan, runner)

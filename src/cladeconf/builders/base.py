@@ -77,13 +77,27 @@ class Replicator(ABC):
 
 
 class AdditiveReplicator(Replicator):
-    """One that needs only sums over a resample's sites, which pools give cheaply."""
+    """One that needs only sums over a resample's sites, which pools give cheaply.
+
+    If it ``is_bundled``, each row of its pool stands for several sites.
+    """
 
     pooled: PooledSums
+    is_bundled = False
 
     @abstractmethod
     def from_sums(self, rng: np.random.Generator, sums: Floats) -> Forest:
         """Return a tree for each row of sums."""
+
+
+class OfBundles(Replicator):
+    """Builds an additive replicator's trees from weights on the rows of its pool."""
+
+    def __init__(self, whole: AdditiveReplicator) -> None:
+        self.whole, self.batch_size = whole, 128
+
+    def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
+        return self.whole.from_sums(rng, weights.astype(np.float32) @ self.whole.pooled.rows)
 
 
 @dataclass(frozen=True)

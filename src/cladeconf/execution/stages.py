@@ -13,6 +13,7 @@ class Stage(Enum):
     POSTERIOR = "Bayesian bootstrap"
     ADAPTIVE = "adaptive SH test"
     JACKKNIFE = "leaving out units"
+    BUNDLES = "bundles of sites"
     TWO_STEP = "two-step bootstrap"
     BOUNDARIES = "finding boundaries"
     PROJECTING = "projecting"

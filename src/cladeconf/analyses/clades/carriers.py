@@ -14,13 +14,14 @@ import numpy as np
 from cladeconf.analyses.clades.measuring import Measured
 from cladeconf.analyses.clades.reported import ReportedClades
 from cladeconf.analyses.inputs.settings import Plan
-from cladeconf.builders.base import Fitted
+from cladeconf.builders.base import AdditiveReplicator, Fitted, OfBundles, Replicator
 from cladeconf.builders.clades import CladeProblem
 from cladeconf.builders.jackknife import influences
 from cladeconf.caveats import Caveat
 from cladeconf.data.forest import CladeIndex
 from cladeconf.errors import name_some
 from cladeconf.execution.runner import Runner
+from cladeconf.execution.stages import Stage
 from cladeconf.measures import MEASURES
 from cladeconf.resampling.problem import Sampler
 
@@ -34,6 +35,8 @@ UNITS_PER_CORRECTION = 50
 RARE_DISSENT = 0.02
 # The jackknife needs weights, which cost far more than the pooled sums of the other replicates.
 MOST_IF_POOLED = 2048
+# The other sites of its bundle may hide some of a site's influence.
+OF_A_BUNDLE = 0.7
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,22 @@ def find_carriers(
     corrects = any(MEASURES[name].kind in Caveat.FEW_UNITS.withholds for name in plan.measures)
     if not (doubted and corrects):
         return Carriers(units, {})
-    index = CladeIndex(len(clades.taxa), doubted, rooted=not clades.as_splits)
-    problem = CladeProblem(fitted.replicator, sampler, index)
-    sides, least = np.array([inside[key] for key in doubted]), UNITS_PER_CORRECTION**-0.5
-    size = min(plan.size, MOST_IF_POOLED) if problem.additive else plan.size
-    found = influences(problem, sides, size, runner, least)
-    return Carriers(units, dict(zip(doubted, found, strict=True)))
+    replicator = fitted.replicator
+    is_pooled = isinstance(replicator, AdditiveReplicator)
+    size = min(plan.size, MOST_IF_POOLED) if is_pooled else plan.size
+
+    def examine(
+        keys: list[int], how: Replicator, drawn: Sampler, least: float, runner: Runner
+    ) -> dict[int, dict[int, float]]:
+        problem = CladeProblem(
+            how, drawn, CladeIndex(len(clades.taxa), keys, rooted=not clades.as_splits)
+        )
+        found = influences(problem, np.array([inside[key] for key in keys]), size, runner, least)
+        return {key: own for key, own in zip(keys, found, strict=True) if own}
+
+    least = UNITS_PER_CORRECTION**-0.5
+    if isinstance(replicator, AdditiveReplicator) and replicator.is_bundled:
+        # A site with much influence gives that to its bundle, and bundles cost far less.
+        how, drawn = OfBundles(replicator), replicator.pooled.scheme
+        doubted = [*examine(doubted, how, drawn, least * OF_A_BUNDLE, runner.within(Stage.BUNDLES))]
+    return Carriers(units, examine(doubted, replicator, sampler, least, runner) if doubted else {})

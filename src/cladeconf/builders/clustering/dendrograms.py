@@ -11,17 +11,22 @@ import numpy as np
 
 from cladeconf.arrays import Floats, Ints
 from cladeconf.builders import joining
-from cladeconf.builders.base import Builder, Fitted, Replicator
+from cladeconf.builders.base import AdditiveReplicator, Builder, Fitted, Replicator
 from cladeconf.builders.clustering import item_moments
-from cladeconf.builders.clustering.item_differences import DifferenceDistances, UserDistances
+from cladeconf.builders.clustering.item_differences import DifferenceDistances
+from cladeconf.builders.clustering.item_extremes import MaximumDistances
+from cladeconf.builders.clustering.item_functions import UserDistances
 from cladeconf.builders.clustering.item_moments import NO_OVERLAP, MomentDistances
 from cladeconf.caveats import MIN_SAMPLE_SIZE
 from cladeconf.data.forest import Forest
 from cladeconf.execution.runner import Runner
+from cladeconf.resampling.pools import PooledSums
 
 UNDEFINED = "undefined distances"
 ON_SQUARES = ("ward.D2", "centroid", "median")
 BATCH_SECONDS = 0.5
+# Pools serve a table with so many units, and room for its sums.
+LEAST_POOLED, MOST_SUMS, MOST_VALUES = 500, 8000, 2**26
 
 
 def largest_scale(values: Floats) -> float:
@@ -41,7 +46,7 @@ class Dendrograms(Builder, Replicator):
         self, values: Floats, names: Sequence[str], distance: str | Callable[..., Any], linkage: str
     ) -> None:
         self.leaves, self.linkage = tuple(names), linkage
-        self.distances: MomentDistances | DifferenceDistances | UserDistances
+        self.distances: MomentDistances | DifferenceDistances | MaximumDistances | UserDistances
         self.data_point: Any = np.ones((1, len(values)))
         if callable(distance):
             self.distances, self.data_point = (
@@ -50,6 +55,8 @@ class Dendrograms(Builder, Replicator):
             )
         elif distance in item_moments.NAMES:
             self.distances = MomentDistances(values, distance)
+        elif distance == "maximum":
+            self.distances = MaximumDistances(values)
         else:
             self.distances = DifferenceDistances(values, distance)
         self.cost = self.distances.seconds + 1e-8 * len(names) ** 2 + 2e-9 * values.size + 1e-5
@@ -57,13 +64,16 @@ class Dendrograms(Builder, Replicator):
         self.batch_size = int(np.clip(most, 2, 256))
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
-        orders = joining.random_orders(rng, len(weights), len(self.leaves))
-        parents, heights, undefined = self._merge(weights, orders, exact=False)
+        return self.forest(rng, self.distances(weights))
+
+    def forest(self, rng: np.random.Generator, distances: tuple[Floats, int]) -> Forest:
+        """Return a dendrogram for each row of distances, of which so many are undefined."""
+        orders = joining.random_orders(rng, len(distances[0]), len(self.leaves))
+        parents, heights, undefined = self._merge(*distances, orders)
         forest = joining.ultrametric_forest(parents, heights)
         return replace(forest, events=+Counter({UNDEFINED: undefined}))
 
-    def _merge(self, weights: Floats, orders: Ints, *, exact: bool) -> tuple[Ints, Floats, int]:
-        pairs, undefined = self.distances(weights, exact=exact)
+    def _merge(self, pairs: Floats, undefined: int, orders: Ints) -> tuple[Ints, Floats, int]:
         if undefined:
             pairs = np.where(pairs == NO_OVERLAP, pairs.max(axis=1, keepdims=True).clip(0), pairs)
         if self.linkage not in ON_SQUARES:
@@ -74,11 +84,25 @@ class Dendrograms(Builder, Replicator):
     @cached_property
     def merges(self) -> tuple[Ints, Floats, int]:
         """The parents and heights of the data's own dendrogram, and its undefined distances."""
-        return self._merge(self.data_point, np.argsort(self.leaves)[None], exact=True)
+        return self._merge(
+            *self.distances(self.data_point, exact=True), np.argsort(self.leaves)[None]
+        )
 
     def estimate(self, runner: Runner, wanted: Sequence[int] = ()) -> Fitted:
         parents, heights, _ = self.merges
-        return Fitted(self, joining.ultrametric_forest(parents, heights).tree(0, self.leaves))
+        tree, distances = (
+            joining.ultrametric_forest(parents, heights).tree(0, self.leaves),
+            self.distances,
+        )
+        if isinstance(distances, MomentDistances | DifferenceDistances):
+            width, n_units = distances.width, self.data_point.size
+            if (
+                width
+                and width <= min(MOST_SUMS, MOST_VALUES // n_units)
+                and n_units >= LEAST_POOLED
+            ):
+                return Fitted(PooledDendrograms(self, distances), tree)
+        return Fitted(self, tree)
 
     def event_note(self, event: str, at_scale_one: int, in_all: int) -> str:
         return (
@@ -96,3 +120,24 @@ class Dendrograms(Builder, Replicator):
             sizes.append(sizes[first] + sizes[second])
             rows.append([first, second, height, sizes[-1]])
         return rows
+
+
+class PooledDendrograms(AdditiveReplicator):
+    """Builds the dendrograms of a complete table of few items from pooled sums over its units."""
+
+    def __init__(
+        self, plain: Dendrograms, distances: MomentDistances | DifferenceDistances
+    ) -> None:
+        self.plain, self.distances, self.batch_size = plain, distances, plain.batch_size
+        self.pooled = PooledSums.of_units(distances.unit_sums())
+        self.cost = self.pooled.seconds + 1e-8 * len(plain.leaves) ** 2
+        self.memory = self.pooled.memory
+
+    def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
+        return self.from_sums(rng, weights.astype(np.float32) @ self.pooled.rows)
+
+    def from_sums(self, rng: np.random.Generator, sums: Floats) -> Forest:
+        return self.plain.forest(rng, self.distances.of_sums(sums))
+
+    def event_note(self, event: str, at_scale_one: int, in_all: int) -> str:
+        return self.plain.event_note(event, at_scale_one, in_all)

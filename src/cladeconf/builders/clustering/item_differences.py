@@ -1,19 +1,15 @@
-"""Distances between the items of a table that add up, or take the largest of, their differences."""
+"""Distances between the items of a table that add up their differences."""
 
-from collections.abc import Callable
-from inspect import Parameter, signature
-from typing import Any
 
 import numpy as np
 
 from cladeconf.arrays import Floats
 from cladeconf.builders.clustering.item_moments import NO_OVERLAP
 from cladeconf.builders.joining import triangle_size
-from cladeconf.errors import InputError
-from cladeconf.jit import larger, vector_kernel, vector_step
+from cladeconf.jit import vector_kernel, vector_step
 
-NAMES = ("manhattan", "canberra", "maximum", "bray-curtis", "jaccard")
-MANHATTAN, CANBERRA, MAXIMUM, BRAY_CURTIS, JACCARD = range(len(NAMES))
+NAMES = ("manhattan", "canberra", "bray-curtis", "jaccard")
+MANHATTAN, CANBERRA, BRAY_CURTIS, JACCARD = range(len(NAMES))
 TINY = np.float32(1e-30)
 
 
@@ -39,6 +35,46 @@ class DifferenceDistances:
         _distances(self.values, self.origins, self.present, weights, self.kind, distances)
         return distances, int(np.count_nonzero(distances == NO_OVERLAP))
 
+    @property
+    def width(self) -> int | None:
+        """How many sums over the units give a replicate's distances, if none is missing."""
+        n_parts = 1 if self.kind == MANHATTAN else 2
+        return n_parts * triangle_size(len(self.values)) + 1 if self.present.all() else None
+
+    def unit_sums(self) -> Floats:
+        """Return a row for each unit: each pair's numerator, any denominators, and a 1."""
+        rows = np.ones((len(self.origins), self.width or 0), np.float32)
+        _unit_sums(self.values, self.origins, self.kind, rows)
+        return rows
+
+    def of_sums(self, sums: Floats) -> tuple[Floats, int]:
+        """Return what a call does, for weighted sums of those rows."""
+        distances = np.empty((len(sums), triangle_size(len(self.values))), np.float32)
+        _of_sums(sums, self.kind, distances)
+        return distances, 0
+
+
+@vector_kernel
+def _unit_sums(values: Floats, origins: Floats, kind: int, rows: Floats) -> None:
+    n_pairs, one = len(values) * (len(values) - 1) // 2, np.ones(1)
+    for unit in range(len(rows)):
+        column, row, pair = values[:, unit].copy(), rows[unit], 0
+        for i in range(len(values)):
+            for j in range(i):
+                row[pair], below = _sums(column[i : i + 1], column[j:], origins[unit:], one, kind)
+                if kind != MANHATTAN:
+                    row[n_pairs + pair] = below
+                pair += 1
+
+
+@vector_kernel
+def _of_sums(sums: Floats, kind: int, out: Floats) -> None:
+    for replicate in range(len(sums)):
+        above, total = sums[replicate], sums[replicate, -1]
+        below = above[out.shape[1] * (kind != MANHATTAN) :]
+        for pair in range(out.shape[1]):
+            out[replicate, pair] = _ratio(above[pair], below[pair], kind, total, total)
+
 
 @vector_kernel
 def _distances(
@@ -54,7 +90,7 @@ def _distances(
         size, total = len(drawn), 0.0
         for k in range(size):
             offsets[k] = origins[drawn[k]]
-            weight[k] = 1 if kind == MAXIMUM else weights[replicate, drawn[k]]
+            weight[k] = weights[replicate, drawn[k]]
             total += weight[k]
         for i in range(n):
             gappy[i] = False
@@ -66,9 +102,8 @@ def _distances(
                 used, overlap = weight, total
                 if gappy[i] or gappy[j]:
                     used, overlap = shared, _overlap(weight[:size], mask[i], mask[j], shared)
-                distance = _distance(
-                    sample[i, :size], sample[j], offsets, used, kind, total, overlap
-                )
+                above, below = _sums(sample[i, :size], sample[j], offsets, used, kind)
+                distance = _ratio(above, below, kind, total, overlap)
                 out[replicate, i * (i - 1) // 2 + j] = distance if overlap > 0 else NO_OVERLAP
 
 
@@ -82,77 +117,28 @@ def _overlap(weight: Floats, first: Floats, second: Floats, shared: Floats) -> f
 
 
 @vector_step
-def _distance(
-    x: Floats, y: Floats, offsets: Floats, weight: Floats, kind: int, total: float, overlap: float
-) -> float:
-    """Sums over fewer units are scaled up to all of them, as in R."""
+def _sums(x: Floats, y: Floats, offsets: Floats, weight: Floats, kind: int) -> tuple[float, float]:
+    """Return the numerator of a distance, and its denominator if it has one."""
     zero = x[0] - x[0]
     above = below = zero
-    if kind == MAXIMUM:
-        for k in range(len(x)):
-            above = larger(above, weight[k] * abs(x[k] - y[k]))
-        return float(above)
     if kind == MANHATTAN:
         for k in range(len(x)):
             above += weight[k] * abs(x[k] - y[k])
-        return float(above * total / max(overlap, 1e-30))
-    if kind == CANBERRA:
+    elif kind == CANBERRA:
         for k in range(len(x)):
             size = abs(x[k] + offsets[k]) + abs(y[k] + offsets[k])
             above += weight[k] * abs(x[k] - y[k]) / max(size, TINY)
             below += weight[k] if size > 0 else zero
-        return float(above * total / max(below, 1e-30))
-    for k in range(len(x)):
-        above += weight[k] * abs(x[k] - y[k])
-        below += weight[k] * ((x[k] + offsets[k]) + (y[k] + offsets[k]))
-    return float(above / max((above + below) / 2 if kind == JACCARD else below, 1e-30))
+    else:
+        for k in range(len(x)):
+            above += weight[k] * abs(x[k] - y[k])
+            below += weight[k] * ((x[k] + offsets[k]) + (y[k] + offsets[k]))
+    return above, below
 
 
-class UserDistances:
-    """A user's function of two items, or of the matrix with a row for each item."""
-
-    def __init__(self, values: Floats, function: Callable[..., Any]) -> None:
-        self.items, self.function = np.ascontiguousarray(values.T), function
-        try:
-            parameters = signature(function).parameters.values()
-        except ValueError:
-            parameters = {}.values()
-        positional = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
-        self.takes_matrix = (
-            sum(p.default is p.empty and p.kind in positional for p in parameters) == 1
-        )
-        self.seconds = 1e-5 * len(self.items) ** (1 if self.takes_matrix else 2)
-
-    def __call__(self, rows: Any, *, exact: bool = False) -> tuple[Floats, int]:
-        """Return the distances of each list of units drawn, and how many were undefined."""
-        try:
-            distances = np.array(
-                [self._of_sample(self.items[:, drawn]) for drawn in rows], dtype=float
-            )
-        except Exception as error:
-            raise InputError(
-                f"distance: the function failed with {error!r}. It must take two vectors and "
-                "return a number, or take a matrix of items and return their distances."
-            ) from error
-        undefined = ~np.isfinite(distances)
-        if np.any(distances[~undefined] < -1e-9):
-            raise InputError("distance: the function returned a negative value. Return a distance.")
-        return np.where(undefined, NO_OVERLAP, np.maximum(distances, 0)), int(undefined.sum())
-
-    def _of_sample(self, items: Floats) -> Any:
-        later, earlier = np.tril_indices(len(items), -1)
-        if self.takes_matrix:
-            square, given = np.zeros((len(items), len(items))), np.asarray(self.function(items))
-            upper = np.triu_indices(len(items), 1)
-            square[upper] = given if given.ndim == 1 else given.reshape(square.shape)[upper]
-            return square[earlier, later]
-        present = ~np.isnan(items)
-        pairs = (
-            (items[j, both], items[i, both])
-            for i, j in zip(later, earlier, strict=True)
-            for both in [present[i] & present[j]]
-        )
-        return [
-            np.nan if not len(x) else 0.0 if np.array_equal(x, y) else self.function(x, y)
-            for x, y in pairs
-        ]
+@vector_step
+def _ratio(above: float, below: float, kind: int, total: float, overlap: float) -> float:
+    """Sums over fewer units are scaled up to all of them, as in R."""
+    if kind <= CANBERRA:
+        return above * total / max(overlap if kind == MANHATTAN else below, 1e-30)
+    return above / max((above + below) / 2 if kind == JACCARD else below, 1e-30)

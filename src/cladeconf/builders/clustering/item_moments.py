@@ -44,6 +44,23 @@ class MomentDistances:
         """Return the distances of each row of weights, and how many of them were undefined."""
         return self._distances(weights, self.kind, np.float64 if exact else self.dtype)
 
+    @property
+    def width(self) -> int | None:
+        """How many sums over the units give a replicate's distances, if single precision does."""
+        n = self.values.shape[1]
+        return None if len(self.gaps) or self.dtype is np.float64 else triangle_size(n + 2)
+
+    def unit_sums(self) -> Floats:
+        """Return a row for each unit: the products of its values, with a 1 after them."""
+        padded = np.column_stack([self.values, np.ones(len(self.values))]).astype(np.float32)
+        later, earlier = np.tril_indices(padded.shape[1])
+        return padded.take(later, axis=1) * padded.take(earlier, axis=1)
+
+    def of_sums(self, sums: Floats) -> tuple[Floats, int]:
+        """Return what a call does, for weighted sums of those rows."""
+        distances = np.empty((len(sums), triangle_size(len(self.origins))), np.float32)
+        return distances, _of_sums(sums, self.origins, self.kind, distances)
+
     def _distances(
         self, weights: Floats, kind: int, dtype: type[np.floating]
     ) -> tuple[Floats, int]:
@@ -137,6 +154,22 @@ def _gather(
 def _centre(row: Floats, means: Floats, present: Bools, root: float, out: Floats) -> None:
     for i in range(len(row)):
         out[i] = root * (row[i] - means[i]) * present[i]
+
+
+@vector_kernel
+def _of_sums(rows: Floats, origins: Floats, kind: int, out: Floats) -> int:
+    n, undefined = len(origins), 0
+    products, sums, means = np.empty((n, n), out.dtype), np.empty((1, 3, n)), np.empty(n)
+    for replicate in range(len(rows)):
+        row = rows[replicate]
+        totals, total = row[n * (n + 1) // 2 :], np.float64(row[-1])
+        for i in range(n):
+            own, means[i] = row[i * (i + 1) // 2 :], totals[i] / total
+            sums[0, 0, i], sums[0, 1, i], sums[0, 2, i] = total, totals[i], own[i]
+            for j in range(i):
+                products[i, j] = own[j] - means[i] * totals[j]
+        undefined += _finish(products, sums, means, origins, kind, total, out[replicate])
+    return undefined
 
 
 @vector_kernel

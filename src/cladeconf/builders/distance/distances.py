@@ -1,6 +1,7 @@
 """Pairwise distances of sequences under many weightings of the patterns at once."""
 
 from collections import Counter
+from functools import cached_property
 
 import numpy as np
 
@@ -35,22 +36,51 @@ class PairDistances:
         self.model, missing = model, len(alignment.states)
         codes = np.minimum(alignment.codes, missing)
         self.order = pair_counts.neighbourly_order(codes)
-        codes = codes[self.order]
+        self.codes = codes[self.order]
         tables = model.statistics()[:, :missing, :missing]
         self.complete = bool(codes.max() < missing)
         if not self.complete:
             tables = np.concatenate([tables, np.ones_like(tables[:1])])
-        self.changes = pair_counts.list_changes(codes, np.pad(tables, ((0, 0), (0, 1), (0, 1))))
-        self.state_counts = np.array(
-            [np.sum(codes == s, axis=0) for s in range(missing)], dtype=f32
+        self.tables = np.pad(tables, ((0, 0), (0, 1), (0, 1)))
+        self.n_states, self.n_pairs = missing, triangle_size(len(codes))
+        self.lanes = int(np.clip(MEMORY // (4 * self.n_pairs), 1, LANES))
+
+    @cached_property
+    def changes(self) -> pair_counts.Changes:
+        return pair_counts.list_changes(self.codes, self.tables)
+
+    @cached_property
+    def state_counts(self) -> Floats:
+        return np.array([np.sum(self.codes == s, axis=0) for s in range(self.n_states)], dtype=f32)
+
+    @property
+    def width(self) -> int:
+        """How many sums a replicate needs: each count of each pair, each state, and the sites."""
+        return len(self.tables) * self.n_pairs + self.n_states + 1
+
+    def sums(self, patterns: Ints, starts: Ints) -> Floats:
+        """Return a row of sums for each run of some patterns."""
+        rows = np.zeros((len(starts) - 1, self.width), dtype=f32)
+        _add_sites(
+            np.ascontiguousarray(self.codes.T), self.tables.astype(f32), patterns, starts, rows
         )
-        self.lanes = int(np.clip(MEMORY // (4 * triangle_size(len(codes))), 1, LANES))
+        return rows
+
+    def marked_of_sums(self, sums: Floats) -> tuple[Floats, Ints]:
+        """Return what `marked` does, for rows of `sums`."""
+        terms = self._terms(sums[:, -1 - self.n_states : -1].T)
+        distances = np.empty((len(sums), self.n_pairs), dtype=f32)
+        form, shape = self.model.form, self.model.shape
+        _of_sums(sums, len(self.tables), form, terms, shape, self.complete, distances)
+        return distances, np.count_nonzero(distances < 0, axis=1)
+
+    def _terms(self, totals: Floats) -> Floats:
+        return self.model.terms(totals / np.maximum(totals.sum(axis=0), 1e-30))
 
     def marked(self, weights: Floats) -> tuple[Floats, Ints]:
         """Return a row of distances for each row of weights, and how many of each are marks."""
-        totals = self.state_counts @ weights.T.astype(f32)
-        terms = self.model.terms(totals / np.maximum(totals.sum(axis=0), 1e-30))
-        distances = np.empty((len(weights), triangle_size(len(self.order))), dtype=f32)
+        terms = self._terms(self.state_counts @ weights.T.astype(f32))
+        distances = np.empty((len(weights), self.n_pairs), dtype=f32)
         tables, merged, taxa, moves, jobs, starts = self.changes
         whole, sites = pair_counts.column_weights(weights, merged)
         form, shape = self.model.form, self.model.shape
@@ -72,12 +102,59 @@ class PairDistances:
 
     def __call__(self, weights: Floats) -> tuple[Floats, Counter[str]]:
         """Return distances with the undefined ones filled in, and how many those were."""
-        distances, n_marks = self.marked(weights)
+        return self.filled(*self.marked(weights))
+
+    def filled(self, distances: Floats, n_marks: Ints) -> tuple[Floats, Counter[str]]:
+        """Replace the marks, and count them."""
         events: Counter[str] = Counter()
         for row in np.flatnonzero(n_marks):
             saturated = _fill_in(distances[row], len(self.order))
             events.update({SATURATED: saturated, DISJOINT: int(n_marks[row]) - saturated})
         return distances, +events
+
+
+@vector_kernel
+def _add_sites(columns: Ints, tables: Floats, patterns: Ints, starts: Ints, rows: Floats) -> None:
+    n, n_states = columns.shape[1], tables.shape[1] - 1
+    n_pairs = n * (n - 1) // 2
+    with_each = np.empty((n_states, n), dtype=f32)
+    for run in range(len(rows)):
+        row = rows[run]
+        for pattern in patterns[starts[run] : starts[run + 1]]:
+            column = columns[pattern]
+            for count in range(len(tables)):
+                for state in range(n_states):
+                    for j in range(n):
+                        with_each[state, j] = tables[count, state, column[j]]
+                for i in range(n):
+                    if column[i] < n_states:
+                        source = with_each[column[i]]
+                        target = row[count * n_pairs + i * (i - 1) // 2 :]
+                        for j in range(i):
+                            target[j] += source[j]
+            for code in column:
+                row[len(tables) * n_pairs + code] += code < n_states
+            row[-1] += 1
+
+
+@vector_kernel
+def _of_sums(
+    sums: Floats, n_counts: int, form: int, terms: Floats, shape: float, complete: bool, out: Floats
+) -> None:
+    """Turn each replicate's sums into distances, with its pairs along the lanes."""
+    n_pairs = out.shape[1]
+    counts, sites = np.empty((n_counts, n_pairs), np.int32), np.full(n_pairs, 2**30, np.int32)
+    own, work = np.empty((*terms.shape[:2], n_pairs), f32), np.empty((2, n_pairs), f32)
+    for replicate in range(len(sums)):
+        factor = 2.0**30 / sums[replicate, -1]
+        for count in range(n_counts):
+            source, target = sums[replicate, count * n_pairs :], counts[count]
+            for pair in range(n_pairs):
+                target[pair] = np.int32(source[pair] * factor + 0.5)
+        for term in range(len(terms)):
+            for place in range(terms.shape[1]):
+                own[term, place] = terms[term, place, replicate]
+        _formula(counts, sites if complete else counts[-1], form, own, shape, work, out[replicate])
 
 
 @vector_kernel
