@@ -28,7 +28,13 @@ def join(distances: Floats, orders: Ints, rule: str) -> tuple[Ints, Floats]:
 
     Return each node's parent, and its branch length (NJ, BIONJ) or its height (linkages).
     """
-    return _join_all(distances, orders, RULES.index(rule))
+    # Rows are whole vectors long, but not a power of two, which would collide in the cache.
+    n = orders.shape[1]
+    width = -(-n // TILE) * TILE
+    width += TILE * (width % 256 == 0)
+    # NumPy, unlike Numba, asks for large pages, which a walk down a column needs.
+    matrix, square = np.zeros((2, n, width), dtype=distances.dtype)
+    return _join_all(distances, orders, RULES.index(rule), matrix, square)
 
 
 def random_orders(rng: np.random.Generator, count: int, n: int) -> Ints:
@@ -50,15 +56,12 @@ def ultrametric_forest(parents: Ints, heights: Floats) -> Forest:
 
 
 @vector_kernel
-def _join_all(distances: Floats, orders: Ints, rule: int) -> tuple[Ints, Floats]:
+def _join_all(
+    distances: Floats, orders: Ints, rule: int, matrix: Floats, square: Floats
+) -> tuple[Ints, Floats]:
     count, n = orders.shape
     parents = np.full((count, 2 * n - 1), -1, dtype=np.int32)
     values = np.zeros((count, 2 * n - 1), dtype=distances.dtype)
-    # Rows are whole vectors long, but not a power of two, which would collide in the cache.
-    width = (n + TILE - 1) // TILE * TILE
-    width += TILE * (width % 256 == 0)
-    matrix = np.zeros((n, width), dtype=distances.dtype)
-    square = np.zeros((n, width), dtype=distances.dtype)
     for replicate in range(count):
         _unfold(distances[replicate], square)
         order = orders[replicate].astype(np.uint32)

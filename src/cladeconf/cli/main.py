@@ -1,5 +1,8 @@
 """The `cladeconf` command."""
 
+import atexit
+import gc
+
 import click
 
 from cladeconf.cli import analyses, batch, report
@@ -23,3 +26,6 @@ from cladeconf.version import __version__
 @click.version_option(__version__, prog_name="cladeconf")
 def main() -> None:
     """How far a tree, a clade or a cluster can be trusted."""
+    # Numba's and SciPy's many objects all live to the end, so collecting among them is lost time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -1,6 +1,6 @@
 """Consensus trees, and the rivals of a clade, from the weight of each split."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -32,9 +32,21 @@ def consensus_splits(shares: Mapping[int, float], rule: str, n_taxa: int) -> lis
     return chosen
 
 
-def strongest_rival(split: int, candidates: Iterable[int]) -> int | None:
-    """Return the first candidate that conflicts with a split."""
-    return next((other for other in candidates if not compatible(split, other)), None)
+class Rivals:
+    """Some splits, from the strongest down, and for each taxon the bit set of those that hold it."""
+
+    def __init__(self, splits: Sequence[int], taxa: TaxonSet) -> None:
+        self.splits, self.taxa = splits, taxa
+        masks = np.array([taxa.mask(split) for split in splits]).reshape(len(splits), len(taxa))
+        self._holding = np.packbits(masks.T.astype(bool), axis=1)
+
+    def strongest(self, split: int) -> int | None:
+        """Return the first that conflicts with a split."""
+        inside = self.taxa.mask(split)
+        own, others = self._holding[inside], self._holding[~inside]
+        cutting = np.bitwise_or.reduce(own) & ~np.bitwise_and.reduce(own)
+        conflicting = np.unpackbits(cutting & np.bitwise_or.reduce(others))
+        return self.splits[conflicting.argmax()] if conflicting.any() else None
 
 
 def tree_of(taxa: TaxonSet, splits: Iterable[int]) -> Tree:

@@ -130,12 +130,12 @@ class ReportedClades:
         heights: Mapping[int, float] | None = None,
     ) -> list[CladeRow]:
         """Return a row for each group, given the fields of its measures and all splits' counts."""
-        candidates = consensus.ranked(counts)[:MOST_RIVALS]
+        candidates = consensus.Rivals(consensus.ranked(counts)[:MOST_RIVALS], self.taxa)
         rows = []
         for group, place, measured in zip(self.groups, self.places, fields, strict=True):
             key, length = self.key(group), self.lengths.get(group, np.nan)
             count = counts.get(key, 0) if place >= 0 else total
-            rival = consensus.strongest_rival(key, candidates) if count < WEAK_BP * total else None
+            rival = candidates.strongest(key) if count < WEAK_BP * total else None
             if rival is not None and not counts[rival]:
                 rival = None
             height: dict[str, Any] = {

@@ -1,6 +1,5 @@
 """Distances between the items of a table that add up their differences."""
 
-
 import numpy as np
 
 from cladeconf.arrays import Floats

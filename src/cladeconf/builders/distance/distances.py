@@ -10,13 +10,13 @@ from cladeconf.builders.distance import pair_counts
 from cladeconf.builders.distance.models import HAMMING, LOGARITHMS, PARALINEAR, DistanceModel
 from cladeconf.builders.joining import triangle_size
 from cladeconf.data.alignment import Alignment
-from cladeconf.jit import kernel, vector_kernel, vector_step
+from cladeconf.jit import kernel, larger, vector_kernel, vector_step
 
 SATURATED, DISJOINT = "saturated", "with no site in common"
 SATURATED_MARK, DISJOINT_MARK = -1.0, -2.0
 LARGEST_DISTANCE = 100.0
-LANES = 128
-MEMORY = 2**28
+LANES, VECTOR = 128, 8
+MEMORY = 3 * 10**8
 
 f32 = np.float32
 
@@ -43,7 +43,8 @@ class PairDistances:
             tables = np.concatenate([tables, np.ones_like(tables[:1])])
         self.tables = np.pad(tables, ((0, 0), (0, 1), (0, 1)))
         self.n_states, self.n_pairs = missing, triangle_size(len(codes))
-        self.lanes = int(np.clip(MEMORY // (4 * self.n_pairs), 1, LANES))
+        most = int(np.clip(MEMORY // (4 * self.n_pairs), 1, LANES))
+        self.lanes = most - most % VECTOR or most
 
     @cached_property
     def changes(self) -> pair_counts.Changes:
@@ -154,7 +155,9 @@ def _of_sums(
         for term in range(len(terms)):
             for place in range(terms.shape[1]):
                 own[term, place] = terms[term, place, replicate]
-        _formula(counts, sites if complete else counts[-1], form, own, shape, work, out[replicate])
+        _formula(
+            counts, 0, sites if complete else counts[-1], form, own, shape, work, out[replicate]
+        )
 
 
 @vector_kernel
@@ -175,34 +178,44 @@ def _distances(
     """Add up the counts of `pair_counts` one sequence at a time, and turn them into distances."""
     n, lanes, n_counts = len(job_starts) - 1, len(sites), len(tables)
     # ``counts`` holds the pairs (i, 0..i) of the present i; ``steps`` what row i adds to row i - 1.
-    counts = np.zeros((n, n_counts, lanes), dtype=np.int32)
     # Each count's steps lie together, so that those being added to stay in the cache.
+    counts = np.zeros((n_counts, n, lanes), dtype=np.int32)
     steps = np.zeros((n_counts, n, lanes), dtype=np.int32)
-    running, n_marks = np.empty((n_counts, lanes), np.int32), np.zeros(lanes, np.int32)
-    shares, row = np.empty((2, lanes), f32), np.empty((n, lanes), f32)
+    running, n_marks = np.empty(lanes, np.int32), np.zeros(lanes, np.int32)
+    # However few the replicates, the formula gets enough pairs at once to fill its lanes.
+    together = max(LANES // lanes, 1)
+    span = together * lanes
+    all_sites, all_terms = np.empty(span, np.int32), np.empty((*terms.shape[:2], span), f32)
+    for place in range(span):
+        all_sites[place] = sites[place % lanes]
+        for term in range(len(terms)):
+            for slope in range(terms.shape[1]):
+                all_terms[term, slope, place] = terms[term, slope, place % lanes]
+    shares, row = np.empty((2, span), f32), np.empty(n * lanes, f32)
+    flat = counts.reshape((n_counts, n * lanes))
     for i in range(n):
         _pair_changes(
             jobs[job_starts[i] : job_starts[i + 1]], weights, tables, taxa, moves, i, steps
         )
-        running[:] = 0
-        for j in range(i):
-            for count in range(n_counts):
-                _advance(steps[count, j], running[count], counts[j, count])
-        # The pair (i, i) follows from (i - 1, i - 1), which is kept in the last row.
         for count in range(n_counts):
-            _add(steps[count, i], 1, counts[n - 1, count])
-            for lane in range(lanes):
-                counts[i, count, lane], steps[count, i, lane] = counts[n - 1, count, lane], 0
-        for j in range(i):
-            _formula(
-                counts[j], sites if complete else counts[j, -1], form, terms, shape, shares, row[j]
-            )
-            for lane in range(lanes):
-                n_marks[lane] += row[j, lane] < 0
-        for lane in range(lanes):
-            target = distances[lane, i * (i - 1) // 2 :]
+            running[:] = 0
             for j in range(i):
-                target[j] = row[j, lane]
+                _advance(steps[count, j], running, counts[count, j])
+            # The pair (i, i) follows from (i - 1, i - 1), which is kept in the last row.
+            _add(steps[count, i], 1, counts[count, n - 1])
+            for lane in range(lanes):
+                counts[count, i, lane], steps[count, i, lane] = counts[count, n - 1, lane], 0
+        for first in range(0, i * lanes, span):
+            shared = all_sites if complete else flat[-1, first:]
+            out = row[first : min(first + span, i * lanes)]
+            _formula(flat, first, shared, form, all_terms, shape, shares, out)
+        for lane in range(lanes):
+            target, marks = distances[lane, i * (i - 1) // 2 :], np.int32(0)
+            for j in range(i):
+                target[j] = row[np.uint64(j * lanes + lane)]
+            for j in range(i):
+                marks = np.int32(marks + (target[j] < 0))
+            n_marks[lane] += marks
     return n_marks
 
 
@@ -244,38 +257,53 @@ def _advance(steps: Ints, running: Ints, counts: Ints) -> None:
 
 @vector_step
 def _formula(
-    counts: Ints, sites: Ints, form: int, terms: Floats, shape: float, work: Floats, out: Floats
+    counts: Ints,
+    first: int,
+    sites: Ints,
+    form: int,
+    terms: Floats,
+    shape: float,
+    work: Floats,
+    out: Floats,
 ) -> None:
-    """Turn one pair's counts into its distance in each lane, or into a mark."""
-    lanes, x, unit = len(out), work[-1], work[-2]
+    """Turn the counts from a column on into a distance for each lane, or into a mark."""
+    lanes, x, unit, own = len(out), work[-1], work[-2], counts[0, first:]
     for lane in range(lanes):
-        unit[lane] = f32(1) / f32(max(sites[lane], 1))
-        out[lane] = f32(counts[0, lane]) * unit[lane] if form == HAMMING else f32(0)
+        unit[lane] = f32(1) / larger(f32(sites[lane]), f32(1))
+        out[lane] = f32(own[lane]) * unit[lane] if form == HAMMING else f32(0)
     if form == LOGARITHMS:
-        for term in terms:
+        # Iterating over the array itself would give rows that are not known to be contiguous.
+        for number in range(len(terms)):
+            term = terms[number]
             for lane in range(lanes):
                 x[lane] = 0
             for count in range(len(term) - 1):
-                for lane in range(lanes):
-                    x[lane] += term[count, lane] * f32(counts[count, lane]) * unit[lane]
-            _add_logarithm(x, term[-1], shape, out)
+                _add_share(term[count], counts[count, first:], unit, x[:lanes])
+            _add_logarithm(x[:lanes], term[-1], shape, out)
     elif form != HAMMING:
         for lane in range(lanes):
-            out[lane] = _determinant_distance(counts, lane, sites[lane], form == PARALINEAR)
+            out[lane] = _determinant_distance(counts, first + lane, sites[lane], form == PARALINEAR)
     for lane in range(lanes):
         value = out[lane] if out[lane] < LARGEST_DISTANCE else f32(SATURATED_MARK)
         out[lane] = value if sites[lane] > 0 else f32(DISJOINT_MARK)
 
 
 @vector_step
+def _add_share(slopes: Floats, counts: Ints, unit: Floats, x: Floats) -> None:
+    for lane in range(len(x)):
+        x[lane] += slopes[lane] * f32(counts[lane]) * unit[lane]
+
+
+@vector_step
 def _add_logarithm(x: Floats, factors: Floats, shape: float, out: Floats) -> None:
     """Add factor * -log(1 - x), or its gamma form. The library's log would not vectorise."""
     for lane in range(len(x)):
-        rest = max(f32(1) - x[lane], f32(1e-6))
-        exponent = np.int32(f32(rest).view(np.int32) - 0x3F3504F3) >> 23
+        share = x[lane]
+        rest = larger(f32(1) - share, f32(1e-6))
+        exponent = np.int32(np.int32(f32(rest).view(np.int32) - 0x3F3504F3) >> 23)
         mantissa = np.int32(f32(rest).view(np.int32) - (exponent << 23)).view(f32)
         # Taking x itself keeps the precision of small distances.
-        deficit = x[lane] if exponent == 0 else f32(1) - mantissa
+        deficit = share if exponent == 0 else f32(1) - mantissa
         t = deficit / (f32(2) - deficit)
         square = t * t
         series = f32(2) + square * (
