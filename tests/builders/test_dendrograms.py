@@ -80,3 +80,25 @@ def test_undefined_correlations_follow_the_rule(name, last):
         np.array([[2.0, 1, 0]])
     )
     assert (distances[0].tolist(), undefined) == ([0, 1, 1, 1, 1, 1], 6)
+
+
+@pytest.mark.parametrize("name", sorted({*get_args(options.Distance)} - {"maximum", "spearman"}))
+def test_sums_over_the_units_give_the_distances_of_their_weights(name):
+    rng = np.random.default_rng(1)
+    values = rng.poisson(rng.exponential(3, size=(600, 1)), size=(600, 7)) * 1.0
+    values[:, 5], values[:, 6] = values[:, 0], 2
+    distances = Dendrograms(values, "abcdefg", name, "average").distances
+    weights = rng.poisson(0.3, size=(5, 600)) / 0.3
+    exact, n_undefined = distances(weights, exact=True)
+    found = distances.of_sums((weights[:, :, None] * distances.unit_sums()).sum(1).astype("f4"))
+    assert found[0] == pytest.approx(exact, rel=1e-4, abs=1e-15)
+    assert found[1] == n_undefined
+
+
+def test_the_maximum_is_found_when_none_of_the_leading_units_is_drawn():
+    values = np.random.default_rng(1).normal(size=(500, 3))
+    weights = np.zeros((1, 500))
+    weights[0, :2] = 250
+    expected = np.abs(values[:2, [1, 2, 2]] - values[:2, [0, 0, 1]]).max(axis=0)
+    distances = Dendrograms(values, "abc", "maximum", "average").distances
+    assert distances(weights, exact=True)[0][0] == pytest.approx(expected)

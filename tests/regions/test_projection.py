@@ -47,7 +47,11 @@ def test_cones_against_an_optimiser(n_scores, dimension, n_members):
 def test_the_compiled_membership_test_is_the_plain_one():
     rng = np.random.default_rng(1)
     region = random_winners(rng, 30, 6, 7)
-    arguments = 4 * rng.normal(size=(40, 6)), rng.normal(size=(200, 6)), np.array([0.7, 1.2])
+    arguments = (
+        4 * rng.normal(size=(40, 6)),
+        region.prepared(rng.normal(size=(200, 6))),
+        np.array([0.7, 1.2]),
+    )
     plain = super(Winners, region).contains_around(*arguments)
     assert 0.05 < plain.mean() < 0.95
     assert np.array_equal(region.contains_around(*arguments), plain)

@@ -74,3 +74,16 @@ def test_blocks_come_back_in_order_on_any_threads():
     assert (sum(sizes), max(sizes), len(sizes)) == (103, 10, 11)
     runs = [list(Runner(7, threads).map(Stage.RESAMPLING, work, sizes)) for threads in (1, 3)]
     assert runs[0] == runs[1] != list(Runner(7).map(Stage.POSTERIOR, work, sizes))
+
+
+@pytest.mark.parametrize("scale", [0.25, 1.0, 2.5])
+@pytest.mark.parametrize("name", ["within-genes", "genes-then-sites"])
+def test_many_genes_share_their_pools_and_follow_the_plain_bootstrap(name, scale):
+    rng, sizes = np.random.default_rng(1), np.tile([20, 40, 100], 10)
+    starts = np.cumsum([0, *sizes])
+    values = (rng.exponential(size=1600) + np.repeat(rng.normal(size=30), sizes)) ** 2
+    scheme = Scheme(np.ones(1600, dtype=int), name, starts)
+    pooled = PooledSums(scheme, values[:, None].astype("f4"))
+    assert len(pooled.scheme.genes) == 1
+    sums = np.concatenate([pooled.draw(rng, 1000, [scale]).ravel() for _ in range(8)])
+    assert stats.ks_2samp(scheme.draw(rng, scale, 8000) @ values, sums).pvalue > 1e-4

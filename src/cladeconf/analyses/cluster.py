@@ -19,7 +19,7 @@ from cladeconf.analyses.inputs.groups import requested_groups
 from cladeconf.analyses.inputs.settings import Plan, Settings
 from cladeconf.analyses.running import Checkpoints, running
 from cladeconf.arrays import Floats
-from cladeconf.builders.clustering.dendrograms import Dendrograms, largest_scale
+from cladeconf.builders.clustering.dendrograms import Dendrograms, largest_scale, memory_needed
 from cladeconf.caveats import Alarm
 from cladeconf.data.measurements import Measurements
 from cladeconf.data.splits import TaxonSet
@@ -174,6 +174,7 @@ def _cluster(table: Any, settings: ClusterSettings, runner: Runner) -> ClusterRe
     }
     data, files, distance = read_table(table, excluded), checks.paths_in(table), settings.distance
     values, names = _items_of(data, name_some(files) or "table", settings)
+    runner = within_memory(runner, memory_needed(values))
     builder, taxa = Dendrograms(values, names, distance, settings.linkage), TaxonSet(names)
     requested, group_names = requested_groups(settings.clade, taxa)
     if any(not 1 < group.bit_count() < len(taxa) for group in requested):

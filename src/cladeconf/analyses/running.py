@@ -1,6 +1,5 @@
 """How an analysis is run: its seed, its workers and its checkpoint."""
 
-import os
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
@@ -16,6 +15,7 @@ from cladeconf.execution.checkpoint import Folder
 from cladeconf.execution.dask_cluster import DaskWorkers, connected
 from cladeconf.execution.dispatch import Workers
 from cladeconf.execution.executors import ExecutorWorkers
+from cladeconf.execution.machine import usable_cores
 from cladeconf.execution.runner import Progress, Runner
 
 Checkpoints = Path | Folder | None
@@ -36,9 +36,7 @@ def running(
     """
     drawn = seed is None
     seed = secrets.randbelow(2**31) if drawn else whole_number("seed", seed, 0, 2**64 - 1)
-    if threads is None:
-        affinity = getattr(os, "sched_getaffinity", None)
-        threads = len(affinity(0)) if affinity else os.cpu_count() or 1
+    threads = usable_cores() if threads is None else threads
     threads = whole_number("threads", threads, 1, options.MAX_THREADS)
     with ExitStack() as stack:
         saved = open_checkpoint(checkpoint, request or {}, seed, drawn=drawn)

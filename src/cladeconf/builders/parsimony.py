@@ -49,9 +49,12 @@ class ParsimonyTrees(Builder, Replicator):
         self.unconstrained = Constraint.of(self.taxa).keys
         n, n_patterns = len(self.leaves), alignment.codes.shape[1]
         n_blocks = -(-self.patterns.n_informative // BITS)
-        per_state = 1e-8 * n**2 * np.log2(n) / 2 + 1e-6 * n * n_blocks
+        per_state = 1e-9 * n**2 * np.log2(n) + 4e-6 * n * n_blocks
         self.cost = float(self.patterns.n_states * per_state + 5e-9 * self.n_sites)
         self.batch_size = int(np.clip(min(BATCH_SECONDS / self.cost, 2**21 / n_patterns), 1, 256))
+        # Two packings, each with eight rows for a leaf, and the weights of a batch.
+        packed = 8 * n * self.patterns.n_states * (len(self.patterns.variable) + BITS) // 8
+        self.memory = 3 * packed + 32 * self.batch_size * (n_patterns + 4 * n) + 200 * n_patterns
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
         patterns, shape = self.patterns, (len(weights), 2 * len(self.leaves) - 2)

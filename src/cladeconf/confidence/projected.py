@@ -19,11 +19,13 @@ from cladeconf.confidence.estimates import Estimates
 from cladeconf.execution.runner import Runner, block_sizes
 from cladeconf.execution.stages import Stage
 from cladeconf.jit import vector_kernel
-from cladeconf.regions.base import Region, steps_into
+from cladeconf.regions.base import Noise, Region, steps_into
 
 N_BATCHES = 16
 OUTER_SHARE = 0.25
 FIRST_PAIRS, MOST_PAIRS = 64, 2048
+# Among many scores, an inner draw costs more than the little that it adds to the precision.
+MANY_DIMENSIONS, PAIRS_IF_MANY = 32, 512
 SURELY_REJECTED = 0.005
 LARGEST_BATCH = 1000
 ITERATED_SHARE, ITERATED_POINTS = 0.1, 250
@@ -77,12 +79,12 @@ class Projection:
 
 
 def _inner_sums(
-    region: Region, points: Floats, steps: Floats, noise: Floats, scales: Floats
+    region: Region, points: Floats, steps: Floats, noise: Noise, scales: Floats
 ) -> Floats:
     """Sum importance-sampled BP over pairs of draws: one at a point, one at its projection."""
     hits = region.contains_around(np.vstack([points, points + steps]), noise, np.sqrt(scales))
     return _weigh(
-        hits, steps.astype(noise.dtype) @ noise.T, np.einsum("ij,ij->i", steps, steps), scales
+        hits, steps.astype(np.float32) @ noise.draws.T, np.einsum("ij,ij->i", steps, steps), scales
     )
 
 
@@ -90,14 +92,16 @@ def _undecided_sums(
     region: Region,
     points: Floats,
     steps: Floats,
-    noise: Floats,
+    noise: Noise,
     scales: Floats,
     undecided: Bools,
     start: int,
     stop: int,
 ) -> Floats:
     sums, rows = np.zeros((2, *undecided.shape)), undecided.any(axis=0)
-    sums[:, :, rows] = _inner_sums(region, points[rows], steps[rows], noise[start:stop], scales)
+    sums[:, :, rows] = _inner_sums(
+        region, points[rows], steps[rows], noise.part(start, stop), scales
+    )
     return sums
 
 
@@ -124,8 +128,11 @@ def _weigh(hits: Bools, along: Floats, squares: Floats, scales: Floats) -> Float
     return sums
 
 
-def _inner_noise(rng: np.random.Generator, projection: Projection) -> Floats:
-    return rng.standard_normal((MOST_PAIRS, len(projection.step)), dtype=np.float32)
+def _inner_noise(rng: np.random.Generator, projection: Projection) -> Noise:
+    dimension = len(projection.step)
+    n_pairs = PAIRS_IF_MANY if dimension > MANY_DIMENSIONS else MOST_PAIRS
+    draws = rng.standard_normal((n_pairs, dimension), dtype=np.float32)
+    return projection.region.prepared(draws)
 
 
 def double_batch(
@@ -133,28 +140,29 @@ def double_batch(
     rng: np.random.Generator,
     n_outer: int,
     scales: Floats,
-    noise: Floats | None = None,
+    noise: Noise | None = None,
 ) -> Floats:
     """Return an independent estimate of DBP at each inner scale."""
     region, data = projection.region, projection.point[None]
     noise = _inner_noise(rng, projection) if noise is None else noise
+    n_pairs = len(noise.draws)
     shift = projection.step * ~region.contains(data)[:, None]
-    observed = _inner_sums(region, data, shift, noise, scales)[:, :, 0] / MOST_PAIRS
-    shares = np.where((observed[0] > 0) & (observed[0] < 1 - 5 / MOST_PAIRS), 0.0, np.nan)
+    observed = _inner_sums(region, data, shift, noise, scales)[:, :, 0] / n_pairs
+    shares = np.where((observed[0] > 0) & (observed[0] < 1 - 5 / n_pairs), 0.0, np.nan)
     for count in block_sizes(n_outer, LARGEST_BATCH):
         points, weights = projection.draw_outer(rng, count)
         # Each point needs its own projection: a common one underestimates the tiny BPs.
         steps = np.nan_to_num(steps_into(region, rng, points))
         inner_sums = partial(_undecided_sums, region, points, steps, noise, scales)
         excess, _ = double.compare_with_data(
-            inner_sums, len(points), observed, FIRST_PAIRS, MOST_PAIRS
+            inner_sums, len(points), observed, FIRST_PAIRS, n_pairs
         )
         shares += (1 - np.sign(excess)) / 2 @ weights * count / n_outer
     return shares
 
 
 def _double_batches(
-    n_outer: int, noises: list[Floats], rng: np.random.Generator, projection: Projection
+    n_outer: int, noises: list[Noise], rng: np.random.Generator, projection: Projection
 ) -> Floats:
     rough = projection.rough_p_value()
     if rough < FLOOR / 2:
@@ -175,7 +183,7 @@ def _double_batches(
 def double_bootstrap(
     projections: Sequence[Projection], replicates: int, runner: Runner
 ) -> dict[str, Estimates]:
-    """Return DBP and DAU."""
+    """Return DBP and DAU. The regions of one problem have the same scores, and share the noise."""
     noises = [_inner_noise(runner.rng(Stage.INNER, b), projections[0]) for b in range(N_BATCHES)]
     n_outer = double.outer_replicates(replicates, OUTER_SHARE, N_BATCHES)
     batches = runner.map(Stage.DOUBLE, partial(_double_batches, n_outer, noises), projections)

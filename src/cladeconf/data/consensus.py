@@ -33,7 +33,7 @@ def consensus_splits(shares: Mapping[int, float], rule: str, n_taxa: int) -> lis
 
 
 class Rivals:
-    """Some splits, from the strongest down, and for each taxon the bit set of those that hold it."""
+    """Some splits, from the strongest down, with the bit set of those that hold each taxon."""
 
     def __init__(self, splits: Sequence[int], taxa: TaxonSet) -> None:
         self.splits, self.taxa = splits, taxa
@@ -46,7 +46,7 @@ class Rivals:
         own, others = self._holding[inside], self._holding[~inside]
         cutting = np.bitwise_or.reduce(own) & ~np.bitwise_and.reduce(own)
         conflicting = np.unpackbits(cutting & np.bitwise_or.reduce(others))
-        return self.splits[conflicting.argmax()] if conflicting.any() else None
+        return self.splits[int(conflicting.argmax())] if conflicting.any() else None
 
 
 def tree_of(taxa: TaxonSet, splits: Iterable[int]) -> Tree:

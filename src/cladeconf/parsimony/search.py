@@ -17,8 +17,9 @@ from cladeconf.parsimony import fitch
 from cladeconf.parsimony.fitch import NO_BOUND, branch_row, joining_cost, spread
 from cladeconf.parsimony.packing import Packed, pack, whole_weights
 
-# Most gains are within so many branches of where a subtree was, so these are tried first.
-NEARBY = 256
+# So many branches around a subtree's place are all tried. Farther out, a path is left where joining
+# costs more than the best so far by this share, and by these steps.
+NEARBY, MARGIN, SLACK = 16, 0.6, 2
 
 
 @kernel
@@ -48,30 +49,28 @@ def _best_branch(
     back: Ints,
     node: int,
     gap: int,
-    reach: int,
     queue: Ints,
     constraints: ConstraintKeys,
 ) -> tuple[int, int]:
-    """Return one of the best branches for a loose node, and the steps it saves over the gap's.
-
-    Only the ``reach`` branches nearest to the gap are tried.
-    """
+    """Return one of the best branches for a loose node, and the steps it saves over the gap's."""
     n, subtree = n_leaves(back), back[node]
     at_gap = joining_cost(packed, subtree, branch_row(back, gap), NO_BOUND)
     best, least, n_ties = gap, at_gap, 1
     queue[0], queue[1], done, size = gap, back[gap], 0, 2
-    while done < min(size, reach):
-        slot, done = queue[done], done + 1
-        # A leaf's entries are written but not kept, which spares an unpredictable jump.
-        first, second = other_slots(max(slot, n), n)
-        queue[size], queue[size + 1] = back[first], back[second]
-        size += 2 * (slot >= n)
+    while done < size:
+        slot, done, goes_on = queue[done], done + 1, True
         if done > 2:
-            cost = joining_cost(packed, subtree, branch_row(back, slot), least)
+            bound = least + int(least * MARGIN) + SLACK
+            cost = joining_cost(packed, subtree, branch_row(back, slot), bound)
+            goes_on = cost <= bound or done <= NEARBY
             if cost <= least and _is_allowed(back, node, slot, constraints):
                 least, n_ties = cost, n_ties + 1 if cost == least else 1
                 if random_below(stream, n_ties) == 0:
                     best = slot
+        # Entries are written even if they are not kept, which spares an unpredictable jump.
+        first, second = other_slots(max(slot, n), n)
+        queue[size], queue[size + 1] = back[first], back[second]
+        size += 2 * (goes_on & (slot >= n))
     return best, at_gap - least
 
 
@@ -82,14 +81,13 @@ def _place(
     back: Ints,
     node: int,
     gap: int,
-    reach: int,
     queue: Ints,
     constraints: ConstraintKeys,
 ) -> int:
     """Put a loose node where the tree is shortest. Return the steps saved over the gap."""
     spread(packed.sets, back, gap, queue, False)
     spread(packed.sets, back, back[gap], queue, False)
-    target, saved = _best_branch(stream, packed, back, node, gap, reach, queue, constraints)
+    target, saved = _best_branch(stream, packed, back, node, gap, queue, constraints)
     regraft(back, node, target)
     for slot in (node, *other_slots(node, n_leaves(back))):
         first, second = fitch.children(back, slot)
@@ -107,7 +105,7 @@ def add_stepwise(stream: Stream, packed: Packed, n: int, unconstrained: Constrai
     for place in range(2, n):
         node = n + 3 * (place - 2)
         back[node], back[leaves[place]] = leaves[place], node
-        _place(stream, packed, back, node, leaves[0], 2 * n, queue, unconstrained)
+        _place(stream, packed, back, node, leaves[0], queue, unconstrained)
     return back
 
 
@@ -115,15 +113,14 @@ def add_stepwise(stream: Stream, packed: Packed, n: int, unconstrained: Constrai
 def rearrange(stream: Stream, packed: Packed, back: Ints, constraints: ConstraintKeys) -> int:
     """Move subtrees to their best branches until a full round saves nothing. Return the length."""
     n, length = n_leaves(back), fitch.fill(packed, back)
-    queue, reach = np.empty(2 * n, dtype=np.int32), NEARBY
+    queue = np.empty(2 * n, dtype=np.int32)
     while True:
         before = length
         for node in _shuffled(stream, n, len(back)):
             gap = prune(back, node)
-            length -= _place(stream, packed, back, node, gap, reach, queue, constraints)
-        if length == before and reach >= 2 * n:
+            length -= _place(stream, packed, back, node, gap, queue, constraints)
+        if length == before:
             return length
-        reach = NEARBY if length < before else 2 * n
 
 
 @kernel

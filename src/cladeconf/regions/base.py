@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,16 @@ from cladeconf.regions.search import nearest_members
 
 # A step is lengthened by this share to be sure that it has crossed a boundary.
 OVERSHOOT = 1e-7
+
+
+class Noise(NamedTuple):
+    """Draws, and any ``effects`` of each on a region's scores, with a column for each draw."""
+
+    draws: Floats
+    effects: Floats
+
+    def part(self, start: int, stop: int) -> "Noise":
+        return Noise(self.draws[start:stop], np.ascontiguousarray(self.effects[:, start:stop]))
 
 
 class Region(ABC):
@@ -34,10 +45,14 @@ class Region(ABC):
         """Return the region of the t for which ``origin + factor @ t`` lies in this one."""
         return _Mapped(self, origin, factor)
 
-    def contains_around(self, centres: Floats, noise: Floats, spreads: Floats) -> Bools:
+    def prepared(self, draws: Floats) -> Noise:
+        """Return draws for `contains_around`, with what many calls would each work out of them."""
+        return Noise(draws, np.empty((0, len(draws)), dtype=np.float32))
+
+    def contains_around(self, centres: Floats, noise: Noise, spreads: Floats) -> Bools:
         """Test each centre + spread * noise. The shape is (spreads, centres, noise)."""
-        points = centres[:, None] + spreads[:, None, None, None] * noise
-        return self.contains(points.reshape(-1, noise.shape[1])).reshape(points.shape[:-1])
+        points = centres[:, None] + spreads[:, None, None, None] * noise.draws
+        return self.contains(points.reshape(-1, centres.shape[1])).reshape(points.shape[:-1])
 
     def faces_at(self, point: Floats) -> int | None:
         """Return how many flat faces meet at a point of the boundary, if that is known."""
@@ -87,7 +102,10 @@ class _Complement(Region):
     def standardised(self, origin: Floats, factor: Floats) -> Region:
         return ~self.region.standardised(origin, factor)
 
-    def contains_around(self, centres: Floats, noise: Floats, spreads: Floats) -> Bools:
+    def prepared(self, draws: Floats) -> Noise:
+        return self.region.prepared(draws)
+
+    def contains_around(self, centres: Floats, noise: Noise, spreads: Floats) -> Bools:
         return ~self.region.contains_around(centres, noise, spreads)
 
     def faces_at(self, point: Floats) -> int | None:
@@ -124,6 +142,6 @@ class _Union(Region):
     def standardised(self, origin: Floats, factor: Floats) -> Region:
         return self.first.standardised(origin, factor) | self.second.standardised(origin, factor)
 
-    def contains_around(self, centres: Floats, noise: Floats, spreads: Floats) -> Bools:
+    def contains_around(self, centres: Floats, noise: Noise, spreads: Floats) -> Bools:
         first = self.first.contains_around(centres, noise, spreads)
         return first | self.second.contains_around(centres, noise, spreads)

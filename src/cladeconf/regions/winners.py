@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cladeconf.arrays import Bools, Floats, Ints
-from cladeconf.jit import kernel, step, vector_kernel, vector_step
-from cladeconf.regions.base import Region
+from cladeconf.jit import kernel, larger, step, vector_kernel, vector_step
+from cladeconf.regions.base import Noise, Region
 
 # A score this many standard deviations behind another does not win.
 IRRELEVANT = 4.5
@@ -62,9 +62,14 @@ class Winners(Region):
     def step_out(self, rng: np.random.Generator, points: Floats) -> Floats:
         return replace(self, members=~self.members).step_in(rng, points)
 
-    def contains_around(self, centres: Floats, noise: Floats, spreads: Floats) -> Bools:
-        changes = self.loadings.astype(np.float32) @ noise.astype(np.float32, copy=False).T
-        return _member_wins(self._scores(centres), changes, spreads, self.members, self.spreads)
+    def prepared(self, draws: Floats) -> Noise:
+        return Noise(draws, self.loadings.astype(np.float32) @ draws.astype(np.float32).T)
+
+    def contains_around(self, centres: Floats, noise: Noise, spreads: Floats) -> Bools:
+        # A union of regions cannot prepare the noise for each of them.
+        effects = noise.effects if len(noise.effects) else self.prepared(noise.draws).effects
+        scores = self.offsets + centres.astype(np.float32) @ self.loadings.T.astype(np.float32)
+        return _member_wins(scores, effects, spreads, self.members, self.spreads)
 
     def faces_at(self, point: Floats) -> int:
         scores = self._scores(point)
@@ -80,30 +85,42 @@ def _member_wins(
     wins = np.empty((len(factors), len(scores), n_draws), dtype=np.bool_)
     best = np.empty((2, n_draws), dtype=np.float32)
     contenders, levels = np.empty(n_scores + 3, np.uint32), np.empty(n_scores + 3, np.float32)
-    leaders, behind = np.empty(2, dtype=np.int64), np.empty(n_scores)
+    behind, near = np.empty(n_scores), np.empty(n_scores + 1, dtype=np.uint32)
+    sides = np.flatnonzero(~members), np.flatnonzero(members)
     for point in range(len(scores)):
         own = scores[point]
-        leaders[0] = leaders[1] = -1
+        rival, member = _leader(own, sides[0]), _leader(own, sides[1])
+        from_rival, from_member = spreads[rival], spreads[member]
         for k in range(n_scores):
-            if leaders[int(members[k])] < 0 or own[k] > own[leaders[int(members[k])]]:
-                leaders[int(members[k])] = k
-        rival, member = leaders[0], leaders[1]
-        for k in range(n_scores):
-            behind[k] = max(
-                (own[rival] - own[k]) / (spreads[rival, k] + 1e-30),
-                (own[member] - own[k]) / (spreads[member, k] + 1e-30),
+            behind[k] = larger(
+                (own[rival] - own[k]) / (from_rival[k] + 1e-30),
+                (own[member] - own[k]) / (from_member[k] + 1e-30),
             )
+        n_near, farthest = 0, IRRELEVANT * factors.max()
+        for k in range(n_scores):
+            near[n_near] = k
+            n_near += behind[k] < farthest
         for scale in range(len(factors)):
             for side in range(2):
                 count = 0
-                for k in range(n_scores):
+                for place in range(n_near):
+                    j = near[place]
                     # Relative to a leader, so that single precision is ample.
-                    contenders[count], levels[count] = k, (own[k] - own[rival]) / factors[scale]
-                    count += (members[k] == side) & (behind[k] < IRRELEVANT * factors[scale])
+                    contenders[count], levels[count] = j, (own[j] - own[rival]) / factors[scale]
+                    count += (members[j] == side) & (behind[j] < IRRELEVANT * factors[scale])
                 largest_scores(changes, contenders, levels, count, best[side])
             for b in range(n_draws):
                 wins[scale, point, b] = best[1, b] >= best[0, b]
     return wins
+
+
+@vector_step
+def _leader(scores: Floats, among: Ints) -> int:
+    leader, best = among[0], scores[among[0]]
+    for place in range(len(among)):
+        if scores[among[place]] > best:
+            leader, best = among[place], scores[among[place]]
+    return int(leader)
 
 
 @vector_step

@@ -14,7 +14,7 @@ from cladeconf.builders import joining
 from cladeconf.builders.base import AdditiveReplicator, Builder, Fitted, Replicator
 from cladeconf.builders.clustering import item_moments
 from cladeconf.builders.clustering.item_differences import DifferenceDistances
-from cladeconf.builders.clustering.item_extremes import MaximumDistances
+from cladeconf.builders.clustering.item_extremes import MOST_HELD, MaximumDistances
 from cladeconf.builders.clustering.item_functions import UserDistances
 from cladeconf.builders.clustering.item_moments import NO_OVERLAP, MomentDistances
 from cladeconf.caveats import MIN_SAMPLE_SIZE
@@ -24,7 +24,7 @@ from cladeconf.resampling.pools import PooledSums
 
 UNDEFINED = "undefined distances"
 ON_SQUARES = ("ward.D2", "centroid", "median")
-BATCH_SECONDS = 0.5
+BATCH_SECONDS, BATCH_VALUES = 0.5, 2**20
 # Pools serve a table with so many units, and room for its sums.
 LEAST_POOLED, MOST_SUMS, MOST_VALUES = 500, 8000, 2**26
 
@@ -39,13 +39,19 @@ def largest_scale(values: Floats) -> float:
     return max(float(shared) / MIN_SAMPLE_SIZE, 1.0)
 
 
+def memory_needed(values: Floats) -> int:
+    """Return the most bytes that the dendrogram of a table takes, or a batch of its replicates."""
+    n = int(values.shape[1])
+    return 64 * n**2 + 48 * values.size + 32 * BATCH_VALUES + 4 * min(32 * n**2, MOST_HELD)
+
+
 class Dendrograms(Builder, Replicator):
     """Clusters the columns of a table with a row for each unit."""
 
     def __init__(
         self, values: Floats, names: Sequence[str], distance: str | Callable[..., Any], linkage: str
     ) -> None:
-        self.leaves, self.linkage = tuple(names), linkage
+        self.leaves, self.linkage, self.memory = tuple(names), linkage, memory_needed(values)
         self.distances: MomentDistances | DifferenceDistances | MaximumDistances | UserDistances
         self.data_point: Any = np.ones((1, len(values)))
         if callable(distance):
@@ -60,7 +66,7 @@ class Dendrograms(Builder, Replicator):
         else:
             self.distances = DifferenceDistances(values, distance)
         self.cost = self.distances.seconds + 1e-8 * len(names) ** 2 + 2e-9 * values.size + 1e-5
-        most = min(BATCH_SECONDS / self.cost, 2**20 / (len(names) ** 2 + len(values)))
+        most = min(BATCH_SECONDS / self.cost, BATCH_VALUES / (len(names) ** 2 + len(values)))
         self.batch_size = int(np.clip(most, 2, 256))
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
@@ -131,10 +137,10 @@ class PooledDendrograms(AdditiveReplicator):
         self.plain, self.distances, self.batch_size = plain, distances, plain.batch_size
         self.pooled = PooledSums.of_units(distances.unit_sums())
         self.cost = self.pooled.seconds + 1e-8 * len(plain.leaves) ** 2
-        self.memory = self.pooled.memory
+        self.memory = plain.memory + self.pooled.memory
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
-        return self.from_sums(rng, weights.astype(np.float32) @ self.pooled.rows)
+        return self.plain.build(rng, weights)
 
     def from_sums(self, rng: np.random.Generator, sums: Floats) -> Forest:
         return self.plain.forest(rng, self.distances.of_sums(sums))

@@ -51,6 +51,12 @@ class PairDistances:
         return pair_counts.list_changes(self.codes, self.tables)
 
     @cached_property
+    def n_changes(self) -> Ints:
+        """How often each pattern changes from one sequence to the next."""
+        changes: Ints = np.count_nonzero(self.codes[1:] != self.codes[:-1], axis=0)
+        return changes
+
+    @cached_property
     def state_counts(self) -> Floats:
         return np.array([np.sum(self.codes == s, axis=0) for s in range(self.n_states)], dtype=f32)
 

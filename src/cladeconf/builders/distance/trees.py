@@ -27,7 +27,8 @@ RULE_OF_PAIRS = {
 }
 MOST_AMBIGUOUS = 0.1
 # For pools: the fewest sites, and the room for their rows.
-LONG, ROW_BYTES, MOST_ROWS = 2000, 2**28, 2**16
+LONG, ROW_BYTES, MOST_ROWS, MOST_SUMS = 2000, 2**28, 2**16, 2**14
+BYTES_PER_CHANGE = 100
 
 
 class DistanceTrees(Builder, Replicator):
@@ -42,7 +43,14 @@ class DistanceTrees(Builder, Replicator):
         n, lanes, n_patterns = len(self.leaves), distances.lanes, len(alignment.counts)
         self.batch_size = lanes * int(np.clip(2**18 // (lanes * (n**2 + n_patterns)), 1, 8))
         # A triangle of distances for each replicate, and the square that is joined, with variances.
-        self.memory = n**2 * (2 * self.batch_size + 4 + 4 * (method == "bionj"))
+        self.memory = n**2 * (2 * self.batch_size + 16) + 30 * self.batch_size * n_patterns
+        self.memory += self._memory_to_count()
+
+    def _memory_to_count(self) -> int:
+        distances = self.distances
+        of_steps = 8 * len(self.leaves) * distances.lanes
+        of_changes = BYTES_PER_CHANGE * int(distances.n_changes.sum() + len(distances.n_changes))
+        return len(distances.tables) * (of_steps + of_changes) + 4 * distances.codes.size
 
     def build(self, rng: np.random.Generator, weights: Floats) -> Forest:
         return self._join_at_random(rng, self.distances.marked(weights))
@@ -104,18 +112,22 @@ class PooledDistanceTrees(DistanceTrees, AdditiveReplicator):
         super().__init__(request.alignment, distances, request.method, notes)
         self.scheme, self.replicates = request.scheme, request.replicates or DEFAULT_REPLICATES
         self.cost = 1e-8 * len(self.leaves) ** 2 + SECONDS_PER_SUM * distances.width
-        self.memory += 2 * ROW_BYTES
+
+    def _memory_to_count(self) -> int:
+        rows = min(self.alignment.n_sites, _most_rows(self.distances)) * self.distances.width
+        return 4 * rows + 2 * self.distances.codes.size + 24 * self.alignment.n_sites
 
     @staticmethod
     def suits(request: Request, distances: PairDistances) -> bool:
         """Say whether pools have room, and beat weighing every pattern for every replicate."""
         scheme, n_sites = request.scheme, request.alignment.n_sites
         n_rows = _most_rows(distances)
+        if distances.width > MOST_SUMS:
+            return False
         if scheme.name == "genes":
             return scheme.n_units <= n_rows and n_sites >= LONG
         is_enough = n_rows >= min(n_sites, (request.replicates or DEFAULT_REPLICATES) // 2)
-        n_changes = np.count_nonzero(distances.codes[1:] != distances.codes[:-1], axis=0)
-        weighing = 1e-8 * n_sites + 5e-11 * float(n_changes @ n_changes)
+        weighing = 1e-8 * n_sites + 5e-11 * float(distances.n_changes @ distances.n_changes)
         is_quicker = n_sites >= LONG and SECONDS_PER_SUM * distances.width < weighing
         return scheme.name == "sites" and is_enough and is_quicker
 
@@ -131,7 +143,7 @@ class PooledDistanceTrees(DistanceTrees, AdditiveReplicator):
             patterns = runner.rng(Stage.BUNDLES).permutation(patterns)
         rows = self.distances.sums(patterns, starts)
         self.pooled, self.is_bundled = PooledSums.of_units(rows, served), len(rows) < len(patterns)
-        self.memory += self.pooled.memory - ROW_BYTES
+        self.memory += self.pooled.memory
         totals = rows.sum(axis=0, keepdims=True, dtype=np.float64)
         return self._fitted(self.distances.marked_of_sums(totals.astype(np.float32)))
 
