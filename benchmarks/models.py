@@ -42,7 +42,8 @@ def fit(iqtree, path, tree, model):
     timed(path, tree=tree, candidates=model.partition("+")[0] + "+I")  # Compiles.
     seconds, result = timed(path, tree=tree, candidates=model)
     lnl = next(row.lnl for row in result.models if row.model == model)
-    report_ratio(f"{path.name}, {model}", seconds, theirs.seconds, 5)
+    if "+" in model:  # A bare mixture joins the usual candidates, whose time would count too.
+        report_ratio(f"{path.name}, {model}", seconds, theirs.seconds, 5)
     wide.report_shortfall(f"{path.name}, {model}, lnL", theirs.lnl - lnl, 0.5)
 
 
