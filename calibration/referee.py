@@ -42,7 +42,7 @@ def modelled(case, weights=None):
 def present(data, fit):
     """Return the splits of a fit whose branches stand for some change."""
     return frozenset(
-        s for s, length in fit.branches.items() if data.without_empty(np.array(length))
+        s for s, length in fit.branches.items() if data.without_empty(np.array(length), fit.length)
     )
 
 

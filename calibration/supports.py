@@ -52,7 +52,7 @@ def ufboot(case):
     found = {
         split: (share, np.sqrt(share * (1 - share) / PEER_REPLICATES))
         for split, (length, share) in run.supports(data.taxa).items()
-        if data.without_empty(np.array(length))
+        if data.without_empty(np.array(length), np.inf)
     }
     return [found]
 

@@ -130,3 +130,30 @@ def test_a_long_job_says_so_at_the_start(sequences, monkeypatch, caplog):
 def test_refusals(sequences, options, message):
     with pytest.raises(InputError, match=message):
         clade_support(sequences, **options)
+
+
+@pytest.mark.parametrize("model", ["JC+ASC", None])
+def test_snps_that_never_change_twice_give_their_tree_and_the_bp_of_their_number(model):
+    """The likelihood of such data is highest for a tree of next to no length."""
+    rng = np.random.default_rng(3)
+    names = [f"t{number}" for number in range(24)]
+    clades = [names[at : at + size] for size in (2, 4, 8) for at in range(0, 24, size)]
+    n_snps = {tuple(clade): 1 + place % 4 for place, clade in enumerate(clades)}
+    n_snps |= {(name,): 2 for name in names[::2]}
+    columns = [
+        (clade, *rng.choice(list("ACGT"), 2, replace=False))
+        for clade, count in n_snps.items()
+        for _ in range(count)
+    ]
+    sequences = {
+        name: "".join(new if name in clade else old for clade, old, new in columns)
+        for name in names
+    }
+    result = clade_support(sequences, model=model, seed=1, replicates=1000, measures="bp")
+    assert result.settings["model"].endswith("+ASC")
+    assert len(result.clades) == len(clades)
+    for clade in clades:
+        row, absent = result[clade], (1 - n_snps[tuple(clade)] / len(columns)) ** len(columns)
+        # A bound has no error of its own, so this takes that of the searches alone.
+        error = binomial_se(absent, result.settings["searches"])
+        assert abs(row.bp - (1 - absent)) < 4 * error

@@ -114,7 +114,7 @@ class LikelihoodTrees(Builder):
         ]
         return Fitted(
             replicator,
-            tree.without((data.without_empty(tree.lengths) == 0) & is_free),
+            tree.without((data.without_empty(tree.lengths, best.length) == 0) & is_free),
             best.lnl,
             notes + data.notes(best) + self.chooser.notes,
             data.describe(best),

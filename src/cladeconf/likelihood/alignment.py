@@ -14,6 +14,7 @@ from cladeconf.data.splits import TaxonSet
 from cladeconf.data.substitution import Substitution
 from cladeconf.data.topology import Branches
 from cladeconf.errors import name_some
+from cladeconf.likelihood.lengths import MIN_LENGTH
 from cladeconf.likelihood.parameters import Parameters
 
 # A branch that stands for fewer changes is absent.
@@ -45,6 +46,10 @@ class Fit:
     @property
     def topology(self) -> frozenset[int]:
         return frozenset(self.branches)
+
+    @property
+    def length(self) -> float:
+        return sum(self.branches.values())
 
     @property
     def n_parameters(self) -> int:
@@ -183,14 +188,27 @@ class ModelledAlignment:
             seconds += 3e-11 * work * (1 if parameters.site_frequencies is None else 3)
         return float(2 * len(self.taxa) * seconds * np.dtype(self.precision).itemsize / 4)
 
-    def without_empty(self, lengths: Floats) -> Floats:
+    @property
+    def is_conditioned(self) -> bool:
+        """Whether every part has only variable sites."""
+        return all(group.parameters.model.conditioned for group in self.groups)
+
+    def sites_behind(self, tree_length: Floats | float) -> Floats | float:
+        """Return the sites that a tree's lengths refer to, with any constant ones that are unseen.
+
+        Variable sites that seldom change twice have a very short tree, and stand for very many.
+        """
+        return self.alignment.n_sites / (-np.expm1(-tree_length) if self.is_conditioned else 1)
+
+    def without_empty(self, lengths: Floats, tree_length: Floats | float) -> Floats:
         """Return lengths in which those that stand for no change are 0."""
-        return np.where(lengths * self.alignment.n_sites < NO_CHANGES, 0, lengths)
+        least = np.maximum(NO_CHANGES / self.sites_behind(tree_length), 2 * MIN_LENGTH)
+        return np.where(lengths < least, 0, lengths)
 
     def forest(self, parents: Ints, lengths: Floats) -> Forest:
         """Return trees in which the inner branches that stand for no change are absent."""
         inner = lengths[:, len(self.taxa) :]
-        inner[:] = self.without_empty(inner)
+        inner[:] = self.without_empty(inner, lengths.sum(axis=1, keepdims=True))
         return Forest(parents, lengths)
 
     def saturated_parts(self, fit: Fit) -> Bools:
@@ -200,7 +218,8 @@ class ModelledAlignment:
 
     def sites_per_length(self, fit: Fit) -> float:
         """Return the changes that a unit of length stands for, outside saturated parts."""
-        return float((self.part_sizes * fit.estimate.speeds) @ ~self.saturated_parts(fit))
+        seen = (self.part_sizes * fit.estimate.speeds) @ ~self.saturated_parts(fit)
+        return float(seen * self.sites_behind(fit.length) / self.alignment.n_sites)
 
     def notes(self, fit: Fit) -> list[str]:
         """Name the saturated parts."""

@@ -73,11 +73,14 @@ def _move(state: State, node: int, target: int, share: float, back: Ints, length
 
 
 @step
-def _no_length(p: Partials) -> float:
-    n_sites = 0.0
+def _no_length(p: Partials, lengths: Floats) -> float:
+    n_sites, is_conditioned, variable = 0.0, True, 0.0
     for part in p.parts:
         n_sites += part.n_sites
-    return FEW_CHANGES / n_sites
+        is_conditioned &= part.n_unseen > 0
+    for slot in range(len(lengths) * is_conditioned):
+        variable += lengths[slot] / 2
+    return FEW_CHANGES / n_sites * (min(variable, 1.0) if is_conditioned else 1.0)
 
 
 @step
@@ -114,7 +117,7 @@ def _best_target(
     spare, subtree, ends = 2 * n - 2, row_of(back[node], n), other_slots(node, n)
     pending = [(widened(back[end]), 0, -math.inf, 0.0) for end in ends if back[end] >= n]
     best, best_share, best_score = -1, 0.5, current - effort.tried
-    nowhere = _no_length(p)
+    nowhere = _no_length(p, state.lengths)
     while pending:
         slot, depth, last_score, distance = pending.pop()
         if depth:
@@ -184,7 +187,7 @@ def _try_subtree(
     set_tree(state, back, lengths)
     tolerance, once = np.float64(0.1), widened(1)
     reached = smooth(p, state, slots, tolerance, once)
-    collapsed = min(state.lengths[slots[1]], state.lengths[slots[2]]) < _no_length(p)
+    collapsed = min(state.lengths[slots[1]], state.lengths[slots[2]]) < _no_length(p, state.lengths)
     tied = collapsed and abs(reached - current) < LEAST_GAIN
     if reached > current - effort.fitted - (reached - score) / 4 and not tied:
         slots = _surroundings(back, slots)

@@ -21,7 +21,7 @@ FLAT = 1e-3
 # Beyond this length the likelihood is too flat to show the way back, so a fit to within
 # this tolerance tries a shorter one too.
 SATURATED, CAREFUL = 3.0, 0.05
-FIRST_LENGTH = 0.02
+FIRST_LENGTH, LEAST_TREE_LENGTH = 0.02, 0.005
 # A difference of so many times the usual rounding may still be due to it.
 NOISE = 30
 UNEVEN: dict[str, Any] = {"free_rates": False, "categories": None, "shape": 0.25, "invariant": 0.02}
@@ -103,9 +103,11 @@ class Fitter:
         speed = np.average(np.exp(values[data.speed_places]), weights=data.part_sizes)
         values[data.speed_places] -= np.log(speed)
         stretched = np.array([*fitted.values()]) * speed
-        bounded = np.clip(stretched, MIN_LENGTH, MAX_LENGTH)
+        # Without constant sites a tree can shrink for ever, until the bound hides its shape.
+        grown = max(LEAST_TREE_LENGTH / stretched.sum(), 1) if data.is_conditioned else 1
+        bounded = np.clip(stretched * grown, MIN_LENGTH, MAX_LENGTH)
         fitted = dict(zip(fitted, bounded.tolist(), strict=True))
-        if np.abs(bounded - stretched).max() * data.alignment.n_sites > tolerance:
+        if np.abs(bounded - stretched).max() * data.sites_behind(bounded.sum()) > tolerance:
             fitted, values, lnl = self._fit(fitted, values, tolerance, "speeds")
         return Fit(fitted, data.estimate(values), lnl)
 
@@ -119,7 +121,7 @@ class Fitter:
         # Single precision has not the range for a product of many branches' transitions.
         sweep = self._quick if lengths.all() else self._exact
         free = (lengths[order] > 0) & (held != "lengths")
-        slots, shift = order[free], SHIFT / data.alignment.n_sites
+        slots, shift = order[free], SHIFT / data.sites_behind(lengths.sum() / 2)
 
         def unpack(x: Floats) -> Floats:
             found = np.minimum(np.maximum(np.exp(x[: len(slots)]) - shift, MIN_LENGTH), MAX_LENGTH)

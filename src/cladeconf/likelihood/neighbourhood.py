@@ -81,7 +81,7 @@ class Neighbourhood:
         """Say whether one of a move's new branches was fitted to no length."""
         slots, _, lengths = self.links[place]
         new = np.isin(slots, [self.tree.slot[split] for split in self.moves[place].removed])
-        return not self.data.without_empty(lengths[new]).all()
+        return not self.data.without_empty(lengths[new], self.centre.length).all()
 
     def tree_after(self, chosen: Bools) -> frozenset[int]:
         """Return the splits of the centre after some moves with disjoint regions."""

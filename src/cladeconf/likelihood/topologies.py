@@ -80,7 +80,7 @@ def _rough(fitter: Fitter, like: Fit, topology: frozenset[int]) -> Fit:
 
     fit = from_lengths((like.branches.get(split, FIRST_LENGTH) for split in splits), RANKING)
     own = np.array([fit.branches[split] for split in topology - like.topology])
-    if max(fit.branches.values()) < SATURATING or fitter.data.without_empty(own).all():
+    if max(fit.branches.values()) < SATURATING or fitter.data.without_empty(own, fit.length).all():
         return fit
     starts = [[FIRST_LENGTH] * len(splits), *rng.exponential(0.2, (RANDOM_STARTS, len(splits)))]
     fits = (

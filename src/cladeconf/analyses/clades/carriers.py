@@ -25,7 +25,7 @@ from cladeconf.execution.stages import Stage
 from cladeconf.measures import MEASURES
 from cladeconf.resampling.problem import Sampler
 
-# Under three, to the nearest whole number. docs/calibration.md compares other limits.
+# Under three, to the nearest whole number. The calibration compares other limits.
 FEW_UNITS = 2.5
 # SI lies near or below BP unless the boundary is much curved, which it takes many units to show:
 # one for each 0.02 by which SI exceeds BP.

@@ -9,7 +9,7 @@ from collections import defaultdict
 from cladeconf.analyses.clades.reported import ReportedClades
 from cladeconf.data.tree import Tree
 
-# Under three, to the nearest whole number. docs/calibration.md compares other limits.
+# Under three, to the nearest whole number. The calibration compares other limits.
 FEW_CHANGES = 2.5
 # The BP of three unopposed changes (Felsenstein 1985). Fewer reach it only by an artefact.
 BP_OF_THREE = 0.95

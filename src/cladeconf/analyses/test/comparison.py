@@ -227,15 +227,21 @@ def _genes(
         return [], []
     values, names = comparison.likelihoods.values, comparison.likelihoods.names
     best, *others = map(int, candidates.best_members)
-    rivals, notes = [] if comparison.contenders else others[:1], []
-    for holders in candidates.holders.values() if comparison.contenders else ():
-        rivals += [tree for tree in others if (tree in holders) != (best in holders)][:1]
-    for rival in dict.fromkeys(rivals):
+    rivals = {} if comparison.contenders else {tree: names[tree] for tree in others[:1]}
+    for key, holders in candidates.holders.items() if comparison.contenders else ():
+        for tree in [tree for tree in others if (tree in holders) != (best in holders)][:1]:
+            called = names[tree]
+            if isinstance(key, int):  # A search's trees are known by their clades, not by name.
+                members = comparison.taxa.members(comparison.taxa.clade(key))
+                called += f" (with{'out' * (best in holders)} the clade of {name_some(members, 3)})"
+            rivals.setdefault(tree, called)
+    notes = []
+    for rival, called in rivals.items():
         notes += genes.deciding_genes(
             parts,
             values[best] - values[rival],
             names[best],
-            names[rival],
+            called,
             comparison.input.get("excluded_genes", ()),
             resample,
         )

@@ -28,7 +28,7 @@ MAX_GENE_ROWS = 10
 MAIN_RIVALS, MAX_RIVALS, ROOM_FOR_RIVALS = 4, 8, 64
 
 SUPPORT = "A clade's support is 1 less the largest ASH of a tree without it."
-OWN_TREES = "Each clade is tested on its own part of the trees, so its values differ from theirs."
+OWN_TREES = "Each clade is tested on its own part of the trees that the searches found."
 RIVALS = (
     "A constraint is tested by all the good trees found with and without it, so its p-value can "
     "differ from that of a test of just two trees."

@@ -113,7 +113,8 @@ class _TreeView(View[Shown]):
         reading = self._of_named()
         if counts:
             strong, *weakest = self._overall(rows)
-            reading += [f"{whole}, {strong}: {STRONG:.0%} is reached by {counts}.", *weakest]
+            opening = f"{whole}," if len(rows) > 1 else f"The tree has one {noun}, and"
+            reading += [f"{opening} {strong}: {STRONG:.0%} is reached by {counts}.", *weakest]
         reading += _of_concordance(
             rows, result.measures, "Of them" if counts else whole, self.clade_name
         )
@@ -136,7 +137,9 @@ class _TreeView(View[Shown]):
         weak = [row for row in rows if not row.value(mark).reaches(threshold)]
         n_strong = len(rows) - len(weak)
         some = f"{n_strong:,} are" if n_strong > 1 else "one is" if n_strong else "none is"
-        said = [f"{some if weak else 'each is'} well supported by {heading(mark)}"]
+        if not weak or len(rows) == 1:
+            some = "each is" if len(rows) > 1 else "it is not" if weak else "it is"
+        said = [f"{some} well supported by {heading(mark)}"]
         for row in sorted(weak, key=lambda row: row[first] or 0)[:1]:
             said.append(
                 f"The weakest is {self.clade_name(row)}, with {self._values(row, [first])}."
