@@ -189,7 +189,7 @@ def test_bad_genes_become_rows_and_only_they_are_run_again(tmp_path, monkeypatch
     assert "No such file" in errors[1]
     saved = cladeconf.load_result(out)
     assert (saved.to_text() + "\n", len(saved.genes)) == (first.stdout, 3 * 3 + 2)
-    assert f"<td>{saved.summary[2].hypothesis}</td>" in (out / "report.html").read_text()
+    assert f">{saved.summary[2].hypothesis}</button>" in (out / "report.html").read_text()
     assert not faults(saved.plot())
 
     for file in (files[1], tmp_path / "late.sitelh"):

@@ -91,7 +91,7 @@ def test_bad_tables_are_explained(table):
         cluster_support(table, distance="bray")
     result = cluster_support(table[:12].assign(name=list("abcdefghijkl"), site="x"), **QUICK)
     assert "site" in result.input["set_aside"]
-    assert any("Only 12 rows" in note for note in result.notes)
+    assert any("With only 12 rows" in note for note in result.notes)
 
 
 def test_lung_matches_pvclust(shared):

@@ -94,7 +94,7 @@ def test_clades_are_tested_on_trees_of_both_sides(sequences, tmp_path):
     weak = result.clades[1]
     assert [row.members for row in result.clades] == [[*"AB"], [*"CD"], [*"ABCD"]]
     assert [result.verdict(row) for row in result.clades] == ["supported", "kept", "rejected"]
-    assert "the clade of A, B is supported" in " ".join(result.reading())
+    assert "the clade first is supported" in " ".join(result.reading())
     assert "tested on its own part of the trees" in " ".join(result.reading())
     assert len(result.diagnostics["counts"]) == len(result.hypothesis_rows)
     alone = topology_test(sequences, clade="C,D", model="JC", **QUICK).clades[0]

@@ -270,6 +270,7 @@ def test_one_ambiguous_site_that_rules_out_asc_is_named():
 
 def test_a_mixture_that_will_not_fit_is_refused_at_once(monkeypatch):
     monkeypatch.setattr(memory, "installed_bytes", lambda: 1e8)
+    monkeypatch.setattr(memory, "resident_bytes", lambda: 0)
     with pytest.raises(InputError, match=r"GB of memory.*\+PMSF"):
         clade_support(evolved("LG", 1000), method="ml", model="LG+C60+G4")
 

@@ -37,7 +37,7 @@ def test_ambiguous_groups_are_refused(write, text, message):
 
 
 def test_padded_clades_are_read_and_wrapped_ones_refused(write):
-    groups = requested_groups(write("C,D,\nPan,E,F\n"), TAXA)
+    groups, _ = requested_groups(write("C,D,\nPan,E,F\n"), TAXA)
     assert list(map(TAXA.members, groups)) == [["C", "D"], ["Pan", "E", "F"]]
     with pytest.raises(InputError, match="line 1 ends in a comma"):
         requested_groups(write("C, D,\n  E, F\n"), TAXA)

@@ -90,7 +90,7 @@ def test_named_clades_are_called_by_their_names_or_by_what_tells_them_apart(tmp_
     labels = [CladeNames(result)(row) for row in result.clades if row.requested]
     assert labels[0] == "mine"
     assert len(set(labels)) == 3
-    assert "The named clade of mine is not in the tree" in " ".join(result.to_text().split())
+    assert "The named clade mine is not in the tree" in " ".join(result.to_text().split())
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -103,7 +103,7 @@ def _key(scaling: Scaling, row: Hypothesis) -> Key:
 def _called(result: Result, row: Hypothesis) -> str:
     if isinstance(row, GroupRow):
         noun = result.noun if isinstance(result, TreeResult) else "clade"
-        return f"The scaling law of the {noun} of {CladeNames(result)(row)}"
+        return f"The scaling law of the {noun} {CladeNames(result).in_words(row)}"
     name = shorten(row["name"], 40)
     return "The scaling law of " + (tree_called(name) if isinstance(row, TreeRow) else f'"{name}"')
 

@@ -39,6 +39,10 @@ class CladeNames:
     def __call__(self, row: GroupRow) -> str:
         return self._names[id(row)]
 
+    def in_words(self, row: GroupRow) -> str:
+        """Return what follows "the clade" in a sentence."""
+        return self(row) if self._by_groups(row) else f"of {self(row)}"
+
     def _taxa(self, most: int = LONGEST_TAXON) -> dict[str, str]:
         if most not in self._shortened:
             names = sorted({name for row in self.rows for name in row.members})

@@ -261,4 +261,4 @@ class TopologyView(View[TopologyResult]):
             return f"constraint {row.name}"
         if isinstance(row, TreeRow):
             return tree_called(row.name)
-        return f"the clade of {self.clade_name(row)}"
+        return f"the clade {self.clade_name.in_words(row)}"

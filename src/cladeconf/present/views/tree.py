@@ -113,7 +113,7 @@ class _TreeView(View[Shown]):
         reading = self._of_named()
         if counts:
             strong, *weakest = self._overall(rows)
-            opening = f"{whole}," if len(rows) > 1 else f"The tree has one {noun}, and"
+            opening = f"{whole}," if len(rows) > 1 else f"The tree has 1 {noun}, and"
             reading += [f"{opening} {strong}: {STRONG:.0%} is reached by {counts}.", *weakest]
         reading += _of_concordance(
             rows, result.measures, "Of them" if counts else whole, self.clade_name
@@ -151,14 +151,14 @@ class _TreeView(View[Shown]):
 
     @property
     def _more(self) -> str:
-        return "searches" if self.settings.get("searches") else "replicates"
+        return "--searches" if self.settings.get("searches") else "--replicates"
 
     def _of_named(self) -> list[str]:
         named = [row for row in self.result.clades if row.requested]
         known = self.result.measures
         measures = [name for name in known if name in ("bp", "au")] or known[:1]
         each = [
-            f"The named {self.result.noun} of {self.clade_name(row)} is "
+            f"The named {self.result.noun} {self.clade_name.in_words(row)} is "
             f"{'' if row.in_tree else 'not '}in the tree, and has {self._values(row, measures)}."
             for row in (named if len(named) <= MOST_NAMED else ())
         ]
