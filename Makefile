@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench calibrate lock
+.PHONY: demo test test-long lint bench calibrate lock
 
 demo: $(READY)
 	$(BIN)/cladeconf test examples/simulated.sitelh --trees examples/simulated.nwk --outgroup Fish --seed 1
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "not long"
+
+test-long: $(READY)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m long
 
 lint: $(READY)
 	$(BIN)/ruff check .

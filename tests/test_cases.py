@@ -161,6 +161,7 @@ def test_rival_clades_each_get_the_result_that_they_get_alone():
         assert listed.bp == pytest.approx(alone.bp, abs=4 * math.hypot(listed.bp_se, alone.bp_se))
 
 
+@pytest.mark.long
 def test_a_clade_at_the_end_of_a_list_gets_its_best_tree(shared):
     clades = (shared / "cases/laurasiatherian-clades.txt").read_text().split()
     alignment = shared / "data/alignments/laurasiatherian.fasta"

@@ -45,6 +45,7 @@ def test_examples(page, tmp_path, monkeypatch):
     run_page(page, tmp_path, monkeypatch)
 
 
+@pytest.mark.long
 def test_the_tutorial_finds_what_it_says(shared, tmp_path, monkeypatch):
     for path in ("data/alignments/turtle.fasta", "data/partitions/turtle.nex"):
         (tmp_path / Path(path).name).symlink_to(shared.resolve() / path)

@@ -73,6 +73,7 @@ def test_identical_columns_are_not_nested(table, name):
     assert [result[group].count for group in ("x,y", "a1,x,z", "a1,x,y,z")] == [0, 0, 1000]
 
 
+@pytest.mark.long
 def test_noise_has_few_clusters():
     reached = []
     for seed in range(100):
@@ -94,6 +95,7 @@ def test_bad_tables_are_explained(table):
     assert any("With only 12 rows" in note for note in result.notes)
 
 
+@pytest.mark.long
 def test_lung_matches_pvclust(shared):
     result = cluster_support(shared / "data/tables/lung.csv", scales="narrow", seed=1)
     theirs = read_tsv(shared / "reference/pvclust-lung-clusters.tsv")[:-1]

@@ -67,6 +67,7 @@ def test_spheres(dimension, radius, length, bp, au2, au, unbiased):
     check(length * np.eye(dimension)[0], Ball(radius), exact=exact)
 
 
+@pytest.mark.long
 def test_efron_and_iteration_on_the_disc():
     check([4.5, 0], Ball(3), exact={"efron": 1 - 0.90269, "iterated": 0.08641})
 
@@ -312,6 +313,7 @@ def test_unusable_estimators_are_explained(options, message):
         ((3.5, 0, 0, 0), Ball(5), 0.96859, 0.96859),
     ],
 )
+@pytest.mark.long
 def test_the_double_bootstrap_of_a_black_box(means, region, dbp, dau):
     rows = normal_sites(means, 120).T + 3
     options = {"weighted": True, "vectorized": True, "replicates": 30_000, "threads": 2}

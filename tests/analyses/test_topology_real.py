@@ -85,6 +85,7 @@ def test_woodmouse_ties_share_a_result_and_are_kept(shared, name):
 
 
 @pytest.mark.parametrize("scales", ["wide", "narrow"])
+@pytest.mark.long
 def test_hopeless_trees_never_revive(shared, scales):
     values = read_site_likelihoods([shared / "data/mam15/mam105.mt.gz"]).values
     for seed in range(20):
@@ -94,7 +95,7 @@ def test_hopeless_trees_never_revive(shared, scales):
         assert 1e-4 < min(hopeless) <= max(hopeless) <= 0.01
 
 
-@pytest.mark.parametrize("scales", ["wide", "narrow"])
+@pytest.mark.parametrize("scales", [pytest.param("wide", marks=pytest.mark.long), "narrow"])
 @pytest.mark.parametrize(
     "name", ["mam15/mam15.mt", "sitelh/turtle_iqtree.sitelh", "sitelh/woodmouse_iqtree.sitelh"]
 )

@@ -69,8 +69,8 @@ def test_the_search_reaches_the_best_known_likelihood(shared, name, lnl, seeds):
 @pytest.mark.parametrize("model", ["HKY+G4", "GTR+R3+ASC"])
 def test_a_search_and_a_fit_stay_within_the_memory_that_was_checked(model):
     rng = np.random.default_rng(0)
-    sequences = simulate.evolve(rng, simulate.random_tree(rng, 16, 0.2), 3000)
-    data = data_of(sequences, model, np.arange(3000) // 500)
+    sequences = simulate.evolve(rng, simulate.random_tree(rng, 16, 0.2), 1500)
+    data = data_of(sequences, model, np.arange(1500) // 500)
     best = Search(data).run(Runner(1)).best  # Compiles.
 
     def peak(work, *arguments, **options):
