@@ -5,7 +5,7 @@ READY := .venv/.ready
 .PHONY: demo test test-long lint bench calibrate lock
 
 demo: $(READY)
-	$(BIN)/cladeconf test examples/simulated.sitelh --trees examples/simulated.nwk --outgroup Fish --seed 1
+	$(BIN)/cladeconf support examples/simulated.fasta --outgroup Fish --seed 1
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "not long"

@@ -8,6 +8,7 @@ import timeit
 import numpy as np
 
 import cladeconf
+from benchmarks.shapes import seconds
 from benchmarks.timing import peer, real_file, report_limit, report_ratio, seconds_and_memory
 
 PVCLUST = (
@@ -26,8 +27,8 @@ LARGE = (
 
 def run(scratch):
     beside_pvclust(scratch)
-    seconds, memory = seconds_and_memory(sys.executable, "-c", LARGE)
-    report_limit("20,000 x 1000, two threads, 10 x 100 replicates a scale", 10 * seconds, 1200)
+    taken, memory = seconds_and_memory(sys.executable, "-c", LARGE)
+    report_limit("20,000 x 1000, two threads, 10 x 100 replicates a scale", 10 * taken, 1200)
     report_limit("20,000 x 1000, memory", memory, 4, "GB")
 
 
@@ -36,23 +37,32 @@ def beside_pvclust(scratch):
     if not rscript:
         return
 
-    def compare(name, path, distance, count, target, use="all.obs"):
+    def per_replicate(path, distance, count, use="all.obs"):
         script = PVCLUST.format(path=path, count=count, distance=distance, use=use)
-        theirs = float(subprocess.check_output([rscript, "-e", script], stderr=subprocess.DEVNULL))
+        said = subprocess.check_output([rscript, "-e", script], stderr=subprocess.DEVNULL)
+        return float(said) / count
+
+    def compare(name, path, distance, count, target, use="all.obs"):
+        theirs = per_replicate(path, distance, count, use)
         options = {"distance": distance, "scales": "narrow", "replicates": 1000, "threads": 1}
         timer = timeit.Timer(
             lambda: cladeconf.cluster_support(path, **options), timer=time.process_time
         )
         ours = min(timer.repeat(1 + (target == 100), 1))
-        report_ratio(f"{name}, {distance}", ours, theirs * 1000 / count, target)
+        report_ratio(f"{name}, {distance}", ours, theirs * 1000, target)
 
     if lung:
         compare("lung", lung, "correlation", 50, 100, "pairwise.complete.obs")
     compare("2000 x 200", write_table(scratch / "large.csv", 2000, 200), "correlation", 5, 100)
-    small = write_table(scratch / "small.csv", 1000, 80)
-    for distance in OTHERS:
+    small = write_table(scratch / "small.csv", 3000, 38)
+    for distance in ("correlation", *OTHERS):
         cladeconf.cluster_support(small, distance=distance, measures="bp", replicates=100)
-        compare("1000 x 80", small, distance, 20, 20)
+        ours = seconds("cluster", small, "--distance", distance, "--scales", "narrow")
+        theirs, target = (
+            10_000 * per_replicate(small, distance, 20),
+            60 if distance in OTHERS else 150,
+        )
+        report_ratio(f"3000 x 38, {distance}, whole command", ours, theirs, target)
 
 
 def grouped_columns(n_rows, n_columns):
