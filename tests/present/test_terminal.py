@@ -174,3 +174,10 @@ def test_a_stage_that_reports_nothing_is_still_shown(monkeypatch, is_terminal):
         report("resampling", 1, 4)
         report("resampling", 2, 4)
         assert wait_for("resampling: 50%")
+
+
+def test_the_choice_of_a_model_is_not_shown_as_reading(caplog):
+    with caplog.at_level(logging.DEBUG, "cladeconf"):
+        cladeconf.select_model(EXAMPLES / "simulated.fasta", progress=lambda *_: None)
+    stages = [record.stage for record in caplog.records if hasattr(record, "stage")]
+    assert stages[0] == "choosing the model"

@@ -55,7 +55,12 @@ class Runner:
         """
         label = f"{stage.value} {number}" if number else stage.value
         key = ",".join([stage.name, *(f"{part:x}" for part in (number, *subject))])
+        self._announce(label)
         return replace(self, key=f"{self.key}{key}/", label=f"{self.label}{label}, ")
+
+    def _announce(self, label: str) -> None:
+        if self.progress:
+            _log.debug("A stage begins.", extra={"stage": self.label + label})
 
     def rng(self, stage: Stage, block: int = 0) -> np.random.Generator:
         """Return the stream of one block."""
@@ -88,8 +93,7 @@ class Runner:
         """Do jobs that have their own keys, and need no stream, as `in_order` describes."""
         workers = self.workers or (Threads(self.threads) if self.threads > 1 else None)
         begun = False
-        if self.progress:
-            _log.debug("A stage begins.", extra={"stage": self.label + stage.value})
+        self._announce(stage.value)
 
         def finish(key: bytes, done: Done) -> None:
             nonlocal begun
