@@ -36,6 +36,7 @@ def long(scratch):
     seconds("support", path, *NJ, "--replicates", 100)  # Compiles.
     report_limit("NJ supports, 8 x 127,000", seconds("support", path, *NJ), 3)
     if turtle := real_file("alignments/turtle.fasta"):
+        seconds("support", turtle, *NJ, "--replicates", 100)
         report_limit("NJ supports, turtles, 16 x 20,820", seconds("support", turtle, *NJ), 3)
 
 
@@ -52,7 +53,9 @@ def genomes(scratch):
 def parsimony(scratch):
     few, many = (alignment(scratch, n_taxa, 1000, 0.02) for n_taxa in (20, 200))
     seconds("support", few, *PARSIMONY, "--replicates", 100)
-    few, many = (seconds("support", path, *PARSIMONY) for path in (few, many))
+    # By default the larger one would get fewer replicates.
+    options = (*PARSIMONY, "--replicates", 3000)
+    few, many = (seconds("support", path, *options) for path in (few, many))
     report_limit(f"Parsimony, 200 taxa ({many:.1f} s) over 20 ({few:.1f} s)", many / few, 30, "x")
 
 
