@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from cladeconf import topology_test
+from cladeconf.analyses.test import measuring
 from tests.truth import world
 from tests.truth.reading import arranged, nodes
 from tests.truth.shuffling import FITTED, SEEDS, Shuffle, Unshuffled, assert_same, assert_same_bp
@@ -127,3 +128,16 @@ def test_a_gene_keeps_its_leads_wherever_its_sites_lie(seed, tmp_path):
     for row in result.genes:
         leads = [(values[world.TRUE] - values[k])[gene_of == row.name].sum() for k in trees]
         assert row.delta == pytest.approx(leads)
+
+
+def test_clades_keep_their_dau_when_their_rivals_are_too_many_for_it(monkeypatch):
+    monkeypatch.setattr(measuring, "MAX_POOLED_RIVALS", 2)
+    sequences, options = world.sequences(FAINT), {"model": "JC", **OPTIONS[CLEAR]}
+    unasked = topology_test(sequences, clade=RIVALS, **options)
+    asked = topology_test(sequences, clade=RIVALS, measures="dau", **options)
+    assert all(row.dau is None and "dau_slow" in row.caveats for row in unasked.trees)
+    assert asked.trees[0].dau > 0
+    for clade, row, other in zip(RIVALS, unasked.clades, asked.clades, strict=True):
+        [alone] = topology_test(sequences, clade=[clade], **options).clades
+        assert row.dau == other.dau
+        assert row.dau == pytest.approx(alone.dau, abs=4 * np.hypot(row.dau_se, alone.dau_se))

@@ -35,6 +35,8 @@ class Bootstrap:
         Which hypotheses hold in the data.
     on_boundary
         Those for which the data are an exact tie.
+    doubled
+        Those that get the double bootstrap, if the plan has it.
     events
         How often each notable thing happened, over all scales.
     """
@@ -46,8 +48,9 @@ class Bootstrap:
         plan: Plan,
         runner: Runner,
         on_boundary: Bools | bool = False,
+        doubled: Bools | bool = True,
     ) -> None:
-        self.on_boundary = on_boundary
+        self.on_boundary, self.doubled = on_boundary, np.broadcast_to(doubled, len(inside))
         self.problem, self.inside, self.plan, self.runner = problem, inside, plan, runner
         grid = PRESETS[plan.scales].scales if plan.multiscale else np.ones(1)
         scales = problem.sampler.realise_all(grid[grid <= problem.largest_scale], MIN_SAMPLE_SIZE)
@@ -95,7 +98,9 @@ class Bootstrap:
     @cached_property
     def _double(self) -> dict[str, Estimates]:
         if self.projections:
-            return projected.double_bootstrap(self.projections, self.plan.size, self.runner)
+            return projected.double_bootstrap(
+                self.projections, self.doubled, self.plan.size, self.runner
+            )
         return nested_bootstrap(
             self.problem, self.inside, self.plain, self.plan.measures, self.runner
         )

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from cladeconf.arrays import Bools, Floats
+from cladeconf.caveats import Caveat
 from cladeconf.confidence import double
 from cladeconf.confidence.double import FLOOR, INNER_SCALES
 from cladeconf.confidence.estimates import Estimates
@@ -162,10 +163,9 @@ def double_batch(
 
 
 def _double_batches(
-    n_outer: int, noises: list[Noise], rng: np.random.Generator, projection: Projection
+    n_outer: int, noises: list[Noise], rng: np.random.Generator, projection: Projection | None
 ) -> Floats:
-    rough = projection.rough_p_value()
-    if rough < FLOOR / 2:
+    if projection is None or (rough := projection.rough_p_value()) < FLOOR / 2:
         return np.empty(0)
     # Effort goes where it decides something: a corner is noisier, a sure rejection needs little.
     if rough < SURELY_REJECTED:
@@ -181,13 +181,17 @@ def _double_batches(
 
 
 def double_bootstrap(
-    projections: Sequence[Projection], replicates: int, runner: Runner
+    projections: Sequence[Projection], wanted: Bools, replicates: int, runner: Runner
 ) -> dict[str, Estimates]:
     """Return DBP and DAU. The regions of one problem have the same scores, and share the noise."""
     noises = [_inner_noise(runner.rng(Stage.INNER, b), projections[0]) for b in range(N_BATCHES)]
     n_outer = double.outer_replicates(replicates, OUTER_SHARE, N_BATCHES)
-    batches = runner.map(Stage.DOUBLE, partial(_double_batches, n_outer, noises), projections)
-    return double.double_estimates(list(batches), N_BATCHES)
+    # The others keep their places, so that each region has the same random numbers regardless.
+    jobs = [each if asked else None for each, asked in zip(projections, wanted, strict=True)]
+    batches = runner.map(Stage.DOUBLE, partial(_double_batches, n_outer, noises), jobs)
+    found = double.double_estimates(list(batches), N_BATCHES)
+    left_out = Estimates.missing(len(jobs), Caveat.DAU_SLOW)
+    return {name: estimates.replaced(~wanted, left_out) for name, estimates in found.items()}
 
 
 def _from_batches(batches: Floats) -> Estimates:

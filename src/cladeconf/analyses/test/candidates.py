@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 
 import numpy as np
 
-from cladeconf.arrays import Floats, Ints
+from cladeconf.arrays import Bools, Floats, Ints
 from cladeconf.caveats import Caveat
 from cladeconf.confidence.estimates import LOWER, NONE, UPPER, Estimates
 
@@ -85,6 +85,12 @@ class Candidates:
     @property
     def best_members(self) -> Ints:
         return np.array([members[0] for members in self.classes])
+
+    @property
+    def needed_by_splits(self) -> Bools:
+        """Which hypotheses the measures of the splits are taken from."""
+        rows = np.array([self.rows, self._without_ties, self._with_ties])
+        return np.isin(np.arange(len(self.shares)), rows[:, len(self.class_of_tree) :])
 
     def n_branches(self) -> Ints:
         """Return the fewest inner branches among each class's trees; 0 without topologies."""

@@ -107,15 +107,16 @@ def decide(comparison: Comparison, settings: TopologySettings, runner: Runner) -
     """Test the trees and their clades."""
     likelihoods, taxa, plan = comparison.likelihoods, comparison.taxa, settings.plan
     outside = checks.outgroup(settings.outgroup, taxa)
-    is_slow = settings.by_default and dau_is_slow(likelihoods.values)
-    quick = replace(plan, measures=[name for name in plan.measures if name not in ("dbp", "dau")])
     separately = len(comparison.contenders) > 1
+    is_slow = settings.by_default and dau_is_slow(likelihoods.values, are_rivals=separately)
+    quick = replace(plan, measures=[name for name in plan.measures if name not in ("dbp", "dau")])
     if is_slow and not separately:
         settings = replace(settings, plan=quick)
     whole = _test(comparison, settings, quick if is_slow else plan, runner)
     if separately:
         each = map(comparison.of_clade, range(len(comparison.contenders)))
-        whole = _with_splits_of(whole, [_test(own, settings, plan, runner) for own in each])
+        tested = [_test(own, settings, plan, runner, for_splits=True) for own in each]
+        whole = _with_splits_of(whole, tested)
 
     named = comparison.settings.get("candidates") == "clades"
     requested: dict[str, Any] = {"requested": True} if named else {}
@@ -167,7 +168,12 @@ def decide(comparison: Comparison, settings: TopologySettings, runner: Runner) -
 
 
 def _test(
-    comparison: Comparison, settings: TopologySettings, affordable: Plan, runner: Runner
+    comparison: Comparison,
+    settings: TopologySettings,
+    affordable: Plan,
+    runner: Runner,
+    *,
+    for_splits: bool = False,
 ) -> _Tested:
     values, names = comparison.likelihoods.values, comparison.likelihoods.names
     totals = np.array([row.sum() for row in values])
@@ -176,7 +182,9 @@ def _test(
     gene_of_site = parts.gene_of_site if parts else np.zeros(values.shape[1], dtype=np.int64)
     scheme, sites = site_scheme(gene_of_site, settings.resample)
     notes = checks.scheme_notes(scheme)
-    found, diagnostics = measure_trees(values, candidates, scheme, sites, affordable, runner)
+    found, diagnostics = measure_trees(
+        values, candidates, scheme, sites, affordable, runner, for_splits=for_splits
+    )
     left_out = Estimates.missing(len(candidates.rows), Caveat.DAU_SLOW)
     estimates = {name: found.get(name, left_out) for name in with_support(settings.plan.measures)}
 

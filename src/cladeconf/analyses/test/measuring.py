@@ -20,10 +20,14 @@ from cladeconf.resampling.schemes import Scheme
 # The cost of DAU grows with the cube of the number of trees that are not hopeless.
 MAX_TREES_FOR_DEFAULT_DAU, MAX_CONTENDERS = 300, 100
 HOPELESS_ERRORS = 4
+# The rivals of several clades are all good trees, and are not what was asked about.
+MAX_POOLED_RIVALS = 40
 
 
-def dau_is_slow(values: Floats) -> bool:
+def dau_is_slow(values: Floats, *, are_rivals: bool) -> bool:
     """Say whether there are too many good trees to compute DAU unasked."""
+    if are_rivals:
+        return len(values) > MAX_POOLED_RIVALS
     if not MAX_CONTENDERS < len(values) <= MAX_TREES_FOR_DEFAULT_DAU:
         return len(values) > MAX_CONTENDERS
     best = values[values.sum(axis=1).argmax()]
@@ -48,8 +52,13 @@ def measure_trees(
     sites: Ints | None,
     plan: Plan,
     runner: Runner,
+    *,
+    for_splits: bool = False,
 ) -> tuple[dict[str, Estimates], dict[str, Any]]:
-    """Return each measure for the trees and then the clades, and diagnostics."""
+    """Return each measure for the trees and then the clades, and diagnostics.
+
+    A list that is tested only ``for_splits`` is spared the double bootstrap of its trees.
+    """
     if len(candidates.classes) == 1:
         nothing = Estimates.missing(len(candidates.rows), Caveat.ALL_TIED)
         empty: dict[str, Any] = {"scales": [], "replicates": [], "counts": [], "fits": []}
@@ -61,7 +70,8 @@ def measure_trees(
     problem = Selection(values, candidates.best_members, shares, scheme, sites, tests)
     joint_best = shares[:, problem.scores >= -problem.tolerance]
     tied = joint_best.min(axis=1) < joint_best.max(axis=1)
-    bootstrap = Bootstrap(problem, shares[:, 0] > 0, plan, runner, on_boundary=tied)
+    doubled = candidates.needed_by_splits if for_splits else True
+    bootstrap = Bootstrap(problem, shares[:, 0] > 0, plan, runner, tied, doubled)
     found = problem.tests.estimates(bootstrap.plain, problem.variance_inflation)
     found |= bootstrap.estimates(
         found["wsh"].noting(Caveat.CAPPED_BY_WSH, True) if "wsh" in found else None
