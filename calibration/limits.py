@@ -3,8 +3,8 @@
 from typing import NamedTuple
 from unittest import mock
 
-from cladeconf.analyses import cluster, support
-from cladeconf.analyses.clades import carriers, doubts, short_branches
+from cladeconf.analyses import cluster
+from cladeconf.analyses.clades import carriers, doubts, short_branches, supporting
 
 
 class Rule(NamedTuple):
@@ -20,7 +20,7 @@ def under_rules(analysis, rules, n_sites=0):
     spy = mock.Mock(wraps=doubts.find_doubts)
     with (
         mock.patch.object(cluster, "find_doubts", spy),
-        mock.patch.object(support, "find_doubts", spy),
+        mock.patch.object(supporting, "find_doubts", spy),
     ):
         result = analysis()
     return result, {

@@ -47,7 +47,7 @@ def score(case, inner, question):
         true = [row for row in result.clades if side_of(row) in TRUE_CLADES]
         false = [row for row in result.clades if side_of(row) == FALSE_CLADE]
         supports.add_supports(false, true if inner else [])
-        if result.tests_named_clades:
+        if "clade" in question:
             rejections.add_rejections(*true, false if inner else [])
         else:
             [name] = set(true[0].trees) & set(true[1].trees)
