@@ -88,7 +88,7 @@ def turtles(scratch):
         return
     files = write_turtle_genes(scratch / "turtles", *sources)
     command = (*TEST, *files, "--trees", sources[2], "--out", scratch / "turtle-out", "--force")
-    ours = time_command(*command, repeats=2)
+    ours = time_command(*command, "--model", "GTR+F+G4", repeats=2)
 
     def one(file):
         tests = ("-z", file.with_suffix(".nwk"), "-n", 0, "-zb", 10_000, "-au")

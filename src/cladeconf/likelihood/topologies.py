@@ -10,6 +10,8 @@ from cladeconf.arrays import Floats
 from cladeconf.execution.runner import Runner, blocks_of
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
+from cladeconf.likelihood.engine import Engine
+from cladeconf.likelihood.memory import for_searches, searching_bytes
 from cladeconf.likelihood.model_fitting import FIRST_LENGTH, Fitter
 from cladeconf.likelihood.search import FINAL, FINE, ROUGH
 
@@ -19,8 +21,10 @@ PASSES_PER_FIT = 30
 SATURATING = 1.0
 RANDOM_STARTS = 3
 RANKING, TOLERANCE = 5.0, 0.005
+# Far from the optimum, fitting one branch at a time is twice as quick, but keeps every message.
+ENGINE_BYTES, RANKING_PER_TAXON = 3e8, 1.0
 
-Work = Callable[[Fitter, Fit, Any], Any]
+Work = Callable[[Fitter, Fit, Fit], tuple[Fit, Floats]]
 
 
 def fit_topologies(
@@ -40,22 +44,23 @@ def fit_topologies(
     distinct = sorted(set(complete), key=sorted)
     size = max(1, int(BLOCK_SECONDS / (PASSES_PER_FIT * data.cost)))
 
-    def fit_all(stage: Stage, work: Work, items: Sequence[Any], like: Fit) -> list[Any]:
-        fitted = runner.map(stage, partial(_fit_block, data, like, work), blocks_of(items, size))
-        return [each for block in fitted for each in block]
+    by_branch = len(distinct) > 1 and searching_bytes(data) < ENGINE_BYTES
+    runner = for_searches(data, runner) if by_branch else runner
+
+    def fit_all(stage: Stage, work: Callable[..., list[Any]], items: Sequence[Any]) -> list[Any]:
+        return [each for block in runner.map(stage, work, blocks_of(items, size)) for each in block]
 
     with runner.side_by_side() as mapper:
         start = start or Fitter(data, mapper=mapper).afresh(distinct[0], ROUGH)
-    fits: list[Fit] = fit_all(Stage.RANKING, _rough, distinct, start)
+    fits: list[Fit] = fit_all(Stage.RANKING, partial(_rank_block, data, start, by_branch), distinct)
     leaders: list[frozenset[int]] = []
     best = max(fits, key=lambda fit: fit.lnl)
     while best.topology not in leaders:
         leaders.append(best.topology)
         with runner.side_by_side() as mapper:
             leader = Fitter(data, mapper=mapper).model(best.branches, best.estimate.values, FINAL)
-        fitted = fit_all(
-            Stage.FITTING, _with_own_model if refit else _with_shared_model, fits, leader
-        )
+        work = _with_own_model if refit else _with_shared_model
+        fitted = fit_all(Stage.FITTING, partial(_fit_block, data, leader, work), fits)
         fits = [fit for fit, _ in fitted]
         top = max(fits, key=lambda fit: fit.lnl)
         own = next(fit for fit in fits if fit.topology == leader.topology)
@@ -65,20 +70,37 @@ def fit_topologies(
 
 
 def _fit_block(
-    data: ModelledAlignment, like: Fit, work: Work, _: np.random.Generator, items: Sequence[Any]
-) -> list[Any]:
+    data: ModelledAlignment, like: Fit, work: Work, _: np.random.Generator, fits: Sequence[Fit]
+) -> list[tuple[Fit, Floats]]:
     fitter = Fitter(data)
-    return [work(fitter, like, item) for item in items]
+    return [work(fitter, like, fit) for fit in fits]
 
 
-def _rough(fitter: Fitter, like: Fit, topology: frozenset[int]) -> Fit:
+def _rank_block(
+    data: ModelledAlignment,
+    like: Fit,
+    by_branch: bool,
+    _: np.random.Generator,
+    topologies: Sequence[frozenset[int]],
+) -> list[Fit]:
+    fitter, engine = Fitter(data), Engine(data, like.estimate) if by_branch else None
+    return [_rough(fitter, engine, like, topology) for topology in topologies]
+
+
+def _rough(fitter: Fitter, engine: Engine | None, like: Fit, topology: frozenset[int]) -> Fit:
     """Find the optimum of a tree's lengths, though not exactly. ``like`` is another tree."""
     splits, rng = sorted(topology), np.random.default_rng(0)
 
     def from_lengths(lengths: Iterable[float], tolerance: float) -> Fit:
         return fitter.lengths(dict(zip(splits, lengths, strict=True)), like.estimate, tolerance)
 
-    fit = from_lengths((like.branches.get(split, FIRST_LENGTH) for split in splits), RANKING)
+    first, n_taxa = {s: like.branches.get(s, FIRST_LENGTH) for s in splits}, len(fitter.data.taxa)
+    if engine and len(splits) == 2 * n_taxa - 3:
+        engine.set_branches(first)
+        engine.smooth(RANKING_PER_TAXON * n_taxa)
+        fit = engine.fit()
+    else:
+        fit = from_lengths(first.values(), RANKING)
     own = np.array([fit.branches[split] for split in topology - like.topology])
     if max(fit.branches.values()) < SATURATING or fitter.data.without_empty(own, fit.length).all():
         return fit
