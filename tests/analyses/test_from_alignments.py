@@ -11,6 +11,8 @@ from cladeconf import InputError, clade_support, load_result, topology_test
 from cladeconf.cli.main import main
 from cladeconf.execution import memory
 from cladeconf.formats.sitelh import read_site_likelihoods
+from cladeconf.likelihood import memory as likelihood_memory
+from cladeconf.likelihood import topologies
 from tests.support import binomial_se, read_tsv
 
 QUICK = {"measures": "bp,au", "replicates": 1000, "seed": 1}
@@ -146,6 +148,19 @@ def test_too_large_a_job_is_refused_before_it_starts(sequences, monkeypatch):
     monkeypatch.setattr(memory, "installed_bytes", lambda: 1e5)
     with pytest.raises(InputError, match="GB of memory"):
         clade_support(sequences, method="ml")
+
+
+def test_given_trees_need_room_for_an_engine_and_their_values_together(sequences, monkeypatch):
+    trees = [row.topology for row in topology_test(sequences, clade=[*sequences][:2]).trees]
+    n_sites = len(next(iter(sequences.values())))
+    engine, values = 10**8, topologies.BYTES_PER_VALUE * len(trees) * n_sites
+    monkeypatch.setattr(likelihood_memory, "searching_bytes", lambda _: engine)
+    monkeypatch.setattr(memory, "resident_bytes", lambda: 0)
+    monkeypatch.setattr(
+        memory, "installed_bytes", lambda: (engine + values / 2) / memory.USABLE_SHARE
+    )
+    with pytest.raises(InputError, match="GB of memory"):
+        topology_test(sequences, trees=trees, model="JC", measures="pp")
 
 
 def test_supports_do_not_depend_on_the_threads(sequences):

@@ -47,6 +47,6 @@ def for_fits(data: ModelledAlignment, runner: Runner, shared: int = 0) -> Runner
     return within_memory(runner, fitting_bytes(data), shared, _advice(data))
 
 
-def for_searches(data: ModelledAlignment, runner: Runner) -> Runner:
+def for_searches(data: ModelledAlignment, runner: Runner, shared: int = 0) -> Runner:
     """Return a runner with no more threads than have room to search, or refuse the job."""
-    return within_memory(runner, searching_bytes(data), advice=_advice(data))
+    return within_memory(runner, searching_bytes(data), shared, _advice(data))

@@ -11,11 +11,13 @@ from cladeconf.execution.runner import Runner, blocks_of
 from cladeconf.execution.stages import Stage
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.engine import Engine
-from cladeconf.likelihood.memory import for_searches, searching_bytes
+from cladeconf.likelihood.memory import for_fits, for_searches, searching_bytes
 from cladeconf.likelihood.model_fitting import FIRST_LENGTH, Fitter
 from cladeconf.likelihood.search import FINAL, FINE, ROUGH
 
 BLOCK_SECONDS = 0.4
+# The site likelihoods are held by pattern and by site, and again in single precision.
+BYTES_PER_VALUE = 24
 PASSES_PER_FIT = 30
 # The lengths of a poor tree can have several optima if one is this long and another is 0.
 SATURATING = 1.0
@@ -45,7 +47,8 @@ def fit_topologies(
     size = max(1, int(BLOCK_SECONDS / (PASSES_PER_FIT * data.cost)))
 
     by_branch = len(distinct) > 1 and searching_bytes(data) < ENGINE_BYTES
-    runner = for_searches(data, runner) if by_branch else runner
+    for_values = BYTES_PER_VALUE * len(topologies) * data.alignment.n_sites
+    runner = (for_searches if by_branch else for_fits)(data, runner, for_values)
 
     def fit_all(stage: Stage, work: Callable[..., list[Any]], items: Sequence[Any]) -> list[Any]:
         return [each for block in runner.map(stage, work, blocks_of(items, size)) for each in block]

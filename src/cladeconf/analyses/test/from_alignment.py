@@ -29,7 +29,7 @@ from cladeconf.likelihood import rivals
 from cladeconf.likelihood.alignment import Fit, ModelledAlignment
 from cladeconf.likelihood.choice.choosing import Chooser
 from cladeconf.likelihood.choice.parts import pieces_of
-from cladeconf.likelihood.memory import for_fits, for_searches
+from cladeconf.likelihood.memory import for_searches
 from cladeconf.likelihood.topologies import fit_topologies
 from cladeconf.resampling.schemes import Scheme
 from cladeconf.wording import tree_called
@@ -38,8 +38,6 @@ SEARCHED = (
     "The trees are the best that searches found with and without each clade. They serve to test "
     "the clades, and are no confidence set of whole trees."
 )
-# The site likelihoods are held by pattern and by site, and again in single precision.
-BYTES_PER_VALUE = 24
 
 
 @dataclass(frozen=True)
@@ -98,7 +96,6 @@ def computed_comparison(
         find = partial(_of_groups, arranged)
     choice = chooser.run(runner)
     data, found = choice.data, find(choice.data, runner)
-    runner = for_fits(data, runner, BYTES_PER_VALUE * len(found.topologies) * alignment.n_sites)
     fitted = fit_topologies(
         data, found.topologies, runner, refit=refit, start=found.start or choice.start
     )
