@@ -10,7 +10,8 @@ from cladeconf.formats.text import open_text
 from cladeconf.formats.trees import read_trees
 
 READERS = [lambda p: read_site_likelihoods([p]), read_trees, lambda p: read_partitions(p, 9)]
-ZIPPED = gzip.compress(b"some text\n" * 50)
+# These bytes are in the names of tests, which all workers must agree on.
+ZIPPED = gzip.compress(b"some text\n" * 50, mtime=0)
 
 
 @pytest.mark.parametrize("read", READERS)
