@@ -121,6 +121,32 @@ def test_a_bound_that_says_nothing_is_not_printed_as_support():
     assert format_p(Value(0.0, 0.5, "lower")) == ">0.000"
 
 
+def test_no_estimate_is_rounded_to_one():
+    assert format_p(Value(9995 / 10_000, 0.0002, "estimate")) == ">0.999"
+
+
+def test_a_clade_that_every_replicate_has_is_listed_as_the_strongest(support):
+    unanimous, nearly = (
+        type(row)(**{**row, "bp": bp, "bp_status": status})
+        for row, bp, status in zip(
+            support.clades, (0.985, 0.993), ("lower", "estimate"), strict=False
+        )
+    )
+    table = replace(support, clades=[unanimous, nearly]).to_text().partition("weakest first")[2]
+    assert table.index(" 0.993") < table.index(">0.985")
+
+
+def test_a_clade_of_a_lesser_tree_says_which_tree_that_is():
+    a, b, c, d, e, f, g = names = [f"Genus_species_subspecies_{n}" for n in range(7)]
+    trees = [f"((({a},{b}),{c}),{d},(({e},{f}),{g}));", f"((({a},{b}),{d}),{c},(({e},{f}),{g}));"]
+    values = np.random.default_rng(1).normal(size=(2, 200)) - [[5], [6]]
+    result = cladeconf.topology_test(values, trees=trees, measures="bp", replicates=100, seed=1)
+    [row] = (row for row in result.clades if {*row.members} == {*names[:2], d})
+    assert CladeNames(result)(row).endswith("(3) in tree 2")
+    asked = type(row)(**row, requested=True)
+    assert CladeNames(replace(result, clades=[asked]))(asked).endswith(" and 1 more")
+
+
 def test_the_gravest_warning_comes_with_the_answer(support):
     notes = [
         "Joined 3 genes.",

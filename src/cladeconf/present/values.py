@@ -12,7 +12,7 @@ def format_p(value: Value) -> str:
         return "-"
     if se is None and status == "estimate":  # An exact share.
         return f"{p:.3f}"
-    if status == "lower" or (p > 0.9995 and status != "upper"):
+    if status == "lower" or (p >= 0.9995 and status != "upper"):
         return f">{min(math.floor(p * 1000), 999) / 1000:.3f}"
     digits = 4 if p < 0.01 else 3
     if status == "upper" or p < 0.0001:

@@ -89,9 +89,12 @@ class CladeNames:
             pairwise([members[-1], *members]),
             key=lambda pair: (order[pair[1]] - order[pair[0]]) % len(order),
         )
-        if row.get("in_tree") is False:
+        is_elsewhere = bool(self._ranks.get(holder))
+        # A span means nothing in a tree that the user did not give and is not shown.
+        if row.get("in_tree") is False or (is_elsewhere and row.get("requested")):
             return f"{short[first]}, {short[last]} and {len(members) - 2:,} more"
-        where = f" in {shorten(holder, LONGEST_TAXON // 2)}" if self._ranks.get(holder) else ""
+        tree = tree_called(holder) if holder.isdigit() else shorten(holder, LONGEST_TAXON // 2)
+        where = f" in {tree}" if is_elsewhere else ""
         return f"{short[first]} to {short[last]} ({len(members):,}){where}"
 
     def _order(self, holder: str) -> dict[str, int]:

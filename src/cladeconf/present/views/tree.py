@@ -38,10 +38,16 @@ RELL = (
 Shown = TypeVar("Shown", bound=TreeResult)
 
 
+def _strength(row: CladeRow, measure: str) -> float:
+    """A clade that every replicate has is the strongest, though its bound may be below others."""
+    p, _, status = row.value(measure)
+    return 1 if status == "lower" and measure == "bp" else p or 0
+
+
 class _TreeView(View[Shown]):
     def tables(self) -> list[Table]:
         result, first = self.result, self.result.measures[0]
-        rows = sorted(result.clades, key=lambda row: (not row.requested, row[first] or 0))
+        rows = sorted(result.clades, key=lambda row: (not row.requested, _strength(row, first)))
         label = Column(
             f"{result.noun}, weakest first",
             partial(self._label, self.clade_name),
